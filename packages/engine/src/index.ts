@@ -1,0 +1,1 @@
+export { AgyError, type AgyErrorKind } from './errors/agy-error.ts';

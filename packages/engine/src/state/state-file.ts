@@ -1,0 +1,61 @@
+import { mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { writeFileSync } from 'atomically';
+import * as z from 'zod/mini';
+
+const version = 1;
+const envelope = z.object({ version: z.number(), data: z.unknown() });
+
+/**
+ * A small versioned JSON file that only this user can read. Everything kept this way can be rebuilt, so no method
+ * throws: a full disk must not stop a chat. The calls are synchronous because they cost less than a thread hop.
+ */
+export class StateFile<T> {
+  constructor(
+    readonly path: string,
+    private readonly schema: z.ZodMiniType<T>,
+  ) {}
+
+  /** Undefined when the file is missing, from a newer version, or damaged. A damaged file is set aside. */
+  read(): T | undefined {
+    return this.load().data;
+  }
+
+  /** False when nothing was stored. A file from a newer version is left untouched. */
+  write(data: T): boolean {
+    if (this.load().newer) return false;
+    try {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      // An fsync on every turn would hold up all the other chats, for a file that can be rebuilt.
+      writeFileSync(this.path, JSON.stringify({ version, data }), { mode: 0o600, chown: false, fsync: false });
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  remove(): void {
+    if (!this.load().newer) attempt(() => rmSync(this.path, { force: true }));
+  }
+
+  private load(): { data?: T; newer?: true } {
+    const text = attempt(() => readFileSync(this.path, 'utf8'));
+    if (text === undefined) return {};
+    try {
+      const stored = envelope.parse(JSON.parse(text));
+      return stored.version > version ? { newer: true } : { data: this.schema.parse(stored.data) };
+    } catch {
+      attempt(() => renameSync(this.path, `${this.path}.damaged`));
+      return {};
+    }
+  }
+}
+
+/** The result, or undefined if the file system refused. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,115 @@
+import type { AgyError } from '../errors/agy-error.ts';
+
+/** Everything that happens in a turn, the same for both transports. `end` comes exactly once, last. */
+export type TurnEvent =
+  | { type: 'text'; text: string }
+  | { type: 'thought'; text: string }
+  /** A line for the progress log, such as a wait and its reason. */
+  | { type: 'progress'; text: string }
+  /** Something that the user has to see. */
+  | { type: 'notice'; text: string }
+  /** Sent when a step starts and when it ends. */
+  | { type: 'step'; step: Step }
+  | PermissionRequest
+  | QuestionRequest
+  | ToolRequest
+  | TurnEnd;
+
+/** One call of one of agy's tools. */
+export interface Step {
+  id: string;
+  /** agy's name for the tool. */
+  name: string;
+  action: Action;
+  input: Record<string, unknown>;
+  status: 'running' | 'done' | 'failed' | 'unfinished';
+  /** Whether agy asked for permission first. */
+  asked: boolean;
+  output?: string;
+  exitCode?: number;
+  durationMs?: number;
+}
+
+/** What a step does, whichever generation of tool names agy uses. */
+export type Action =
+  | { kind: 'command'; command: string; directory?: string }
+  /** Without `oldText` the whole file is written. Without `newText` agy did not say what changes. */
+  | { kind: 'edit'; path: string; oldText?: string; newText?: string }
+  | { kind: 'read'; path: string }
+  | { kind: 'search'; pattern: string; path?: string }
+  | { kind: 'fetch'; url: string }
+  | { kind: 'other' };
+
+/** agy waits until `respond` is called. `signal` fires when it no longer does. */
+interface Request<Answer> {
+  respond(answer: Answer): void;
+  signal: AbortSignal;
+}
+
+export interface PermissionRequest extends Request<Verdict> {
+  type: 'permission';
+  step: Step;
+}
+
+/** A denial with `feedback` is explained to agy, which then goes on. One without ends the turn. */
+export type Verdict = { allow: true } | { allow: false; feedback?: string };
+
+/** The answer holds the chosen labels or free text for each question, or is undefined when nobody can be asked. */
+export interface QuestionRequest extends Request<string[][] | undefined> {
+  type: 'question';
+  questions: Question[];
+}
+
+export interface Question {
+  text: string;
+  options: string[];
+  multiple: boolean;
+}
+
+/** agy calls one of the caller's own tools. */
+export interface ToolRequest extends Request<ToolResult> {
+  type: 'tool';
+  name: string;
+  input: Record<string, unknown>;
+}
+
+export interface ToolResult {
+  content: Content[];
+  isError: boolean;
+}
+
+export type Content = { type: 'text'; text: string } | { type: 'image'; mimeType: string; data: string };
+
+export interface TurnEnd {
+  type: 'end';
+  outcome: 'done' | 'cancelled' | 'failed';
+  error?: AgyError;
+  usage: Usage;
+  /** Where the turn ran, once it got that far. */
+  conversationId?: string;
+  model?: string;
+}
+
+/** Token counts, summed over the model calls of a turn. */
+export interface Usage {
+  /** Without cache reads. */
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  /** With thinking. */
+  output: number;
+  thinking: number;
+  /** The size of the conversation now: the last model call, input and output. */
+  context: number;
+}
+
+export const noUsage: Usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, thinking: 0, context: 0 };
+
+export const addUsage = (earlier: Usage, later: Usage): Usage => ({
+  input: earlier.input + later.input,
+  cacheRead: earlier.cacheRead + later.cacheRead,
+  cacheWrite: earlier.cacheWrite + later.cacheWrite,
+  output: earlier.output + later.output,
+  thinking: earlier.thinking + later.thinking,
+  context: later.context || earlier.context,
+});
