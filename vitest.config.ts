@@ -9,7 +9,15 @@ export default defineConfig({
     projects: [
       { test: { name: 'unit', setupFiles, include: ['packages/*/test/**/*.test.ts'], exclude: ['**/*.sim.test.ts'] } },
       { test: { name: 'sim', setupFiles, include: ['packages/*/test/**/*.sim.test.ts'], testTimeout: 60_000 } },
-      { test: { name: 'hosts', include: ['test/**/*.test.ts'], testTimeout: 180_000, hookTimeout: 180_000 } },
+      {
+        test: {
+          name: 'hosts',
+          globalSetup: 'test/global-setup.ts',
+          include: ['test/**/*.test.ts'],
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
+        },
+      },
     ],
   },
 });

@@ -1,0 +1,124 @@
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { configFolder, hostEnvironment } from '../../scripts/hosts/environment.ts';
+import { installHost } from '../../scripts/hosts/install.ts';
+import { isolateService, killService } from './background-service.ts';
+import type { Selection } from './driver.ts';
+import type { Host } from './hosts.ts';
+import { password } from './http.ts';
+import type { OtherProvider } from './other-provider.ts';
+import { type Run, start } from './run.ts';
+import { createProject, type Files, writeFiles } from './sandbox-files.ts';
+import { type Server, startServer } from './server.ts';
+import { startTui, type Tui, type TuiOptions } from './tui.ts';
+
+export interface SandboxOptions {
+  /** The plugin's spec: this repository by default, `false` for none. */
+  plugin?: string | false;
+  /** The plugin's options. */
+  options?: object;
+  /** More of `opencode.json`, in OpenCode 1's spelling, which both hosts read. */
+  config?: { provider?: object; plugin?: unknown[]; [key: string]: unknown };
+  /** Adds the model `other/model`. */
+  other?: OtherProvider;
+  /** The project's files, which are committed. */
+  files?: Files;
+  env?: Record<string, string>;
+}
+
+export interface PromptOptions extends Selection {
+  files?: string[];
+  /** More flags for `opencode run`, such as `--thinking`, `--auto` and `--continue`. */
+  args?: string[];
+}
+
+export interface Sandbox {
+  project: string;
+  home: string;
+  /** The host's environment, for running other programs in the sandbox. */
+  env: Record<string, string>;
+  /** Runs `opencode <args>`. On OpenCode 2, `run` and `models` get `--standalone`, unless `service` is set. */
+  run(args: string[], options?: { service?: boolean }): Run;
+  prompt(text: string, options?: PromptOptions): Run;
+  serve(): Promise<Server>;
+  /** Resolves when the prompt takes input. */
+  tui(options?: TuiOptions & { service?: boolean }): Promise<Tui>;
+  /** Ends all that the sandbox started, and deletes it. */
+  close(): Promise<void>;
+}
+
+const repository = resolve(fileURLToPath(import.meta.url), '../../..');
+
+/** A private HOME and a git project for one real OpenCode. */
+export async function createSandbox(host: Host, options: SandboxOptions = {}): Promise<Sandbox> {
+  const binary = await installHost(host.version);
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'agy-host-')));
+  const home = join(root, 'home');
+  const project = join(root, 'project');
+  const env = { ...hostEnvironment(home), ...(host.major === 2 && { OPENCODE_PASSWORD: password }), ...options.env };
+  createProject(project, options.files ?? {}, env);
+  writeFiles(configFolder(home), configFiles(host, options));
+  if (host.major === 2) await isolateService(home);
+
+  const launch = { binary, cwd: project, env };
+  const cleanUps: (() => Promise<void>)[] = [];
+  const standalone = (service?: boolean) => (host.major === 2 && !service ? ['--standalone'] : []);
+
+  const run: Sandbox['run'] = ([command = '', ...rest], { service } = {}) => {
+    const running = start(launch, [command, ...(/^(run|models)$/.test(command) ? standalone(service) : []), ...rest]);
+    cleanUps.push(running.destroy);
+    return running;
+  };
+
+  return {
+    project,
+    home,
+    env,
+    run,
+    prompt: (text, prompt = {}) => run(['run', ...promptArguments(host, text, prompt)]),
+    serve: () => startServer(host, project, run),
+    async tui({ args = [], service, ...size } = {}) {
+      const tui = await startTui(launch, { ...size, args: [...standalone(service), ...args] });
+      cleanUps.push(tui.close);
+      await tui.see('ctrl+p');
+      return tui;
+    },
+    async close() {
+      await Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp()));
+      killService(home);
+      await rm(root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+function configFiles(host: Host, { plugin = repository, options, config = {}, other }: SandboxOptions): Files {
+  const ours = plugin ? [options ? [plugin, options] : plugin] : [];
+  const main = {
+    $schema: 'https://opencode.ai/config.json',
+    // OpenCode 1 would otherwise offer its free online models, and pick one as the default.
+    disabled_providers: ['opencode'],
+    ...config,
+    plugin: [...ours, ...(config.plugin ?? [])],
+    provider: { ...other?.config.provider, ...config.provider },
+  };
+  return {
+    'opencode.json': JSON.stringify(main, null, 2),
+    ...(host.major === 1 && { 'tui.json': JSON.stringify({ plugin: ours }) }),
+  };
+}
+
+function promptArguments(host: Host, text: string, { model, variant, agent, files = [], args = [] }: PromptOptions) {
+  const flags =
+    host.major === 1 ? { model, variant, agent } : { model: variant ? `${model}#${variant}` : model, agent };
+  return [
+    ...Object.entries(flags).flatMap(([name, value]) => (value ? [`--${name}`, value] : [])),
+    ...files.flatMap((file) => ['--file', file]),
+    ...args,
+    '--',
+    // The hosts put quotes around an argument that holds a space, and join the arguments with one.
+    ...text.split(' '),
+  ];
+}

@@ -1,0 +1,80 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { killAll, processTree } from './processes.ts';
+import type { Launch } from './run.ts';
+import { contains, until } from './until.ts';
+
+export const hasTmux = spawnSync('tmux', ['-V']).status === 0;
+
+export interface TuiOptions {
+  args?: string[];
+  width?: number;
+  height?: number;
+}
+
+export interface Tui {
+  pid: number;
+  /** Types the text as it is; follow it with `keys('Enter')`. */
+  type(text: string): Promise<void>;
+  /** Presses keys by their names in tmux: `Enter`, `Escape`, `M-a`, `C-p`. */
+  keys(...keys: string[]): Promise<void>;
+  screen(): Promise<string>;
+  /** Waits until the screen shows it, and gives that screen. */
+  see(wanted: string | RegExp, timeoutMs?: number): Promise<string>;
+  close(): Promise<void>;
+}
+
+export async function startTui(launch: Launch, { args = [], width = 140, height = 50 }: TuiOptions): Promise<Tui> {
+  const { binary, cwd, env } = launch;
+  const socketName = `agy-test-${randomUUID()}`;
+  const tmux = async (...command: string[]) => {
+    const global = ['-u', '-f', '/dev/null', '-L', socketName];
+    return (await promisify(execFile)('tmux', [...global, ...command], { cwd, env })).stdout;
+  };
+
+  // A pane that outlives its program still shows why that ended.
+  const keepPane = ['set-option', '-g', 'remain-on-exit', 'on', ';'];
+  const session = [
+    'new-session',
+    '-d',
+    '-x',
+    `${width}`,
+    '-y',
+    `${height}`,
+    '-P',
+    '-F',
+    '#{pid} #{pane_pid} #{socket_path}',
+  ];
+  const started = await tmux(...keepPane, ...session, 'env', `PWD=${cwd}`, binary, ...args);
+  const [serverPid, pid, socketPath = ''] = started.trim().split(' ');
+  const screen = () => tmux('capture-pane', '-p');
+  let closed = false;
+
+  return {
+    pid: Number(pid),
+    async type(text) {
+      // As bytes, since tmux takes a trailing semicolon for the end of its own command.
+      await tmux('send-keys', '-H', ...[...Buffer.from(text)].map((byte) => byte.toString(16)));
+    },
+    async keys(...keys) {
+      for (const key of keys) await tmux('send-keys', key);
+    },
+    screen,
+    see(wanted, timeoutMs) {
+      let last = '';
+      const look = async () => {
+        last = await screen();
+        return contains(last, wanted) && last;
+      };
+      return until(() => `${wanted} on the screen:\n${last}`, look, timeoutMs);
+    },
+    async close() {
+      if (closed) return;
+      closed = true;
+      killAll(processTree(Number(serverPid)));
+      await rm(socketPath, { force: true });
+    },
+  };
+}
