@@ -30,6 +30,13 @@ export function hostEnvironment(home: string): Record<string, string> {
   };
 }
 
+/** The start of an `opencode.json` that offers no models but the configured ones. Append to its `plugin`. */
+export function offlineConfig(version: string): { disabled_providers: string[]; plugin: string[] } {
+  // OpenCode 2 looks for these model servers on their usual local ports.
+  const discoverers = version.startsWith('1.') ? [] : ['lmstudio', 'ollama', 'vllm'];
+  return { disabled_providers: ['opencode'], plugin: discoverers.map((name) => `-opencode.provider.${name}`) };
+}
+
 /** Where `opencode.json` and `tui.json` go. */
 export function configFolder(home: string): string {
   return join(home, '.config', 'opencode');

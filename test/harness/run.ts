@@ -28,9 +28,10 @@ export interface Run extends Promise<RunResult> {
   destroy(): Promise<void>;
 }
 
-export function start({ binary, cwd, env }: Launch, args: string[]): Run {
-  // `opencode run` waits for the end of stdin when that is a pipe.
-  const child = spawn(binary, args, { cwd, env: { ...env, PWD: cwd }, stdio: ['ignore', 'pipe', 'pipe'] });
+export function start({ binary, cwd, env }: Launch, args: string[], stdin = ''): Run {
+  const child = spawn(binary, args, { cwd, env: { ...env, PWD: cwd } });
+  // A program may end without reading its input.
+  child.stdin.on('error', () => {}).end(stdin);
   const raw = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (chunk) => {

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { configFolder, hostEnvironment } from '../../scripts/hosts/environment.ts';
+import { configFolder, hostEnvironment, offlineConfig } from '../../scripts/hosts/environment.ts';
 import { installHost } from '../../scripts/hosts/install.ts';
 import { isolateService, killService } from './background-service.ts';
 import type { Selection } from './driver.ts';
@@ -41,7 +41,7 @@ export interface Sandbox {
   /** The host's environment, for running other programs in the sandbox. */
   env: Record<string, string>;
   /** Runs `opencode <args>`. On OpenCode 2, `run` and `models` get `--standalone`, unless `service` is set. */
-  run(args: string[], options?: { service?: boolean }): Run;
+  run(args: string[], options?: { service?: boolean; stdin?: string }): Run;
   prompt(text: string, options?: PromptOptions): Run;
   serve(): Promise<Server>;
   /** Resolves when the prompt takes input. */
@@ -67,8 +67,9 @@ export async function createSandbox(host: Host, options: SandboxOptions = {}): P
   const cleanUps: (() => Promise<void>)[] = [];
   const standalone = (service?: boolean) => (host.major === 2 && !service ? ['--standalone'] : []);
 
-  const run: Sandbox['run'] = ([command = '', ...rest], { service } = {}) => {
-    const running = start(launch, [command, ...(/^(run|models)$/.test(command) ? standalone(service) : []), ...rest]);
+  const run: Sandbox['run'] = ([command = '', ...rest], { service, stdin } = {}) => {
+    const flags = /^(run|models)$/.test(command) ? standalone(service) : [];
+    const running = start(launch, [command, ...flags, ...rest], stdin);
     cleanUps.push(running.destroy);
     return running;
   };
@@ -78,7 +79,8 @@ export async function createSandbox(host: Host, options: SandboxOptions = {}): P
     home,
     env,
     run,
-    prompt: (text, prompt = {}) => run(['run', ...promptArguments(host, text, prompt)]),
+    // Through stdin, because the hosts put quotes around an argument that holds a space.
+    prompt: (text, prompt = {}) => run(['run', ...promptFlags(host, prompt)], { stdin: text }),
     serve: () => startServer(host, project, run),
     async tui({ args = [], service, ...size } = {}) {
       const tui = await startTui(launch, { ...size, args: [...standalone(service), ...args] });
@@ -96,12 +98,12 @@ export async function createSandbox(host: Host, options: SandboxOptions = {}): P
 
 function configFiles(host: Host, { plugin = repository, options, config = {}, other }: SandboxOptions): Files {
   const ours = plugin ? [options ? [plugin, options] : plugin] : [];
+  const offline = offlineConfig(host.version);
   const main = {
     $schema: 'https://opencode.ai/config.json',
-    // OpenCode 1 would otherwise offer its free online models, and pick one as the default.
-    disabled_providers: ['opencode'],
+    ...offline,
     ...config,
-    plugin: [...ours, ...(config.plugin ?? [])],
+    plugin: [...offline.plugin, ...ours, ...(config.plugin ?? [])],
     provider: { ...other?.config.provider, ...config.provider },
   };
   return {
@@ -110,15 +112,12 @@ function configFiles(host: Host, { plugin = repository, options, config = {}, ot
   };
 }
 
-function promptArguments(host: Host, text: string, { model, variant, agent, files = [], args = [] }: PromptOptions) {
+function promptFlags(host: Host, { model, variant, agent, files = [], args = [] }: PromptOptions) {
   const flags =
     host.major === 1 ? { model, variant, agent } : { model: variant ? `${model}#${variant}` : model, agent };
   return [
     ...Object.entries(flags).flatMap(([name, value]) => (value ? [`--${name}`, value] : [])),
     ...files.flatMap((file) => ['--file', file]),
     ...args,
-    '--',
-    // The hosts put quotes around an argument that holds a space, and join the arguments with one.
-    ...text.split(' '),
   ];
 }
