@@ -1,0 +1,27 @@
+import { realpathSync, statSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { attempt } from '../state/state-file.ts';
+
+/** Ids end up in paths and in agy's arguments, so one has no dot or slash and does not look like a flag. */
+export const isConversationId = (id: string): boolean => /^\w[\w-]{0,127}$/.test(id);
+
+/** The real path of something in agy's folder. Undefined if it is missing, or if a link leads out of the folder. */
+export function locate(agyDir: string, path: string, kind: 'isFile' | 'isDirectory' = 'isFile'): string | undefined {
+  return attempt(() => {
+    const given = join(agyDir, 'antigravity-cli', path);
+    // Opening a pipe would block for ever.
+    if (!statSync(given, { throwIfNoEntry: false })?.[kind]()) return undefined;
+    const real = realpathSync.native(given);
+    return real.startsWith(realpathSync.native(agyDir) + sep) ? real : undefined;
+  });
+}
+
+export const logsFolder = join('.system_generated', 'logs');
+
+/** The better one first: the short file truncates what it holds. */
+export const transcriptNames = ['transcript_full.jsonl', 'transcript.jsonl'];
+
+export function locateTranscripts(agyDir: string, id: string): string[] {
+  if (!isConversationId(id)) return [];
+  return transcriptNames.flatMap((name) => locate(agyDir, join('brain', id, logsFolder, name)) ?? []);
+}

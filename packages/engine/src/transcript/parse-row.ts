@@ -1,0 +1,59 @@
+import * as z from 'zod/mini';
+import { attempt } from '../state/state-file.ts';
+import { plainText } from '../text/plain-text.ts';
+
+/** A prompt or an answer. */
+export interface TranscriptEntry {
+  step: number;
+  role: 'user' | 'assistant';
+  text: string;
+  /** In epoch milliseconds. */
+  at?: number;
+}
+
+interface Row {
+  step: number;
+  /** Missing for every other kind of step. */
+  entry?: TranscriptEntry;
+}
+
+const roles = new Map<string, TranscriptEntry['role']>([
+  ['USER_INPUT', 'user'],
+  ['PLANNER_RESPONSE', 'assistant'],
+]);
+
+const row = z.object({
+  step_index: z.number(),
+  type: z.string(),
+  content: z.nullish(z.string()),
+  created_at: z.nullish(z.string()),
+});
+
+/** One line of a transcript. Undefined when it is torn or no step. */
+export function parseRow(line: Buffer): Row | undefined {
+  const skipped = skipUnparsed(line);
+  if (skipped) return skipped;
+  const { data } = row.safeParse(attempt(() => JSON.parse(line.toString())));
+  if (!data) return undefined;
+  const step = data.step_index;
+  const role = roles.get(data.type);
+  if (!role || !data.content) return { step };
+  const text = plainText(role === 'user' ? userRequest(data.content) : data.content).trim();
+  return text ? { step, entry: { step, role, text, at: Date.parse(data.created_at ?? '') || undefined } } : { step };
+}
+
+/** Tool calls and their output are most of a transcript, and agy's field order tells them apart without parsing. */
+function skipUnparsed(line: Buffer): Row | undefined {
+  const [, step, type] =
+    /^\{"step_index":(\d+),"source":"\w*","type":"(\w+)"/.exec(line.toString('latin1', 0, 120)) ?? [];
+  if (!type || line.at(-1) !== '}'.charCodeAt(0)) return undefined;
+  return roles.has(type) && line.includes('"content"') ? undefined : { step: Number(step) };
+}
+
+/** agy wraps what the user wrote, and adds notes of its own after it. */
+function userRequest(content: string): string {
+  const opening = '<USER_REQUEST>';
+  if (!content.startsWith(opening)) return content;
+  const end = content.lastIndexOf('</USER_REQUEST>');
+  return content.slice(opening.length, end < 0 ? undefined : end);
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { attempt } from '../state/state-file.ts';
+import { oneLine, plainText } from '../text/plain-text.ts';
+import { isConversationId, locate } from './agy-folder.ts';
+
+export interface Conversation {
+  id: string;
+  /** The id, when there is nothing better. */
+  title: string;
+  directory?: string;
+  /** In epoch milliseconds; 0 when unknown. */
+  updatedAt: number;
+}
+
+type SummaryRow = Record<string, unknown>;
+
+/** The part of `node:sqlite` that is used. Node 20 has neither the module nor its types. */
+interface Sqlite {
+  DatabaseSync: new (
+    path: string,
+    options: { readOnly: true },
+  ) => { prepare(sql: string): { all(): SummaryRow[] }; close(): void };
+}
+
+// Leaves out agy's own subagents, and sessions that never got a prompt.
+const query = `
+  SELECT conversation_id AS id, substr(coalesce(nullif(title, ''), preview), 1, 1000) AS title,
+    last_modified_time AS time, workspace_uris AS uris
+  FROM conversation_summaries WHERE step_count > 0 AND coalesce(parent_conversation_id, '') = ''`;
+
+/** What agy's summaries database lists. Empty when this runtime cannot read it, or it has other columns. */
+export async function readSummaries(agyDir: string): Promise<Conversation[]> {
+  const path = locate(agyDir, 'conversation_summaries.db');
+  if (!path) return [];
+  const specifier = 'node:sqlite';
+  const sqlite: Sqlite | undefined = await import(specifier).catch(() => undefined);
+  if (!sqlite) return [];
+  // Even a read-only connection creates the write-ahead files. Without them no agy has it open, so they are not needed.
+  const untouched = existsSync(`${path}-wal`) ? undefined : select(sqlite, `${pathToFileURL(path)}?immutable=1`);
+  return parseSummaries(untouched ?? select(sqlite, path) ?? []);
+}
+
+function select({ DatabaseSync }: Sqlite, path: string): SummaryRow[] | undefined {
+  return attempt(() => {
+    const database = new DatabaseSync(path, { readOnly: true });
+    try {
+      return database.prepare(query).all();
+    } finally {
+      database.close();
+    }
+  });
+}
+
+export function parseSummaries(rows: SummaryRow[]): Conversation[] {
+  // Thousands of conversations share a few folders.
+  const directories = new Map<unknown, string | undefined>();
+  return rows.flatMap(({ id, title, time, uris }) => {
+    if (typeof id !== 'string' || !isConversationId(id)) return [];
+    if (!directories.has(uris)) directories.set(uris, firstDirectory(uris));
+    // As in `2026-11-20 02:15:00.5+00:00`, with the year 1 for "never".
+    const updatedAt = Math.max(Date.parse(asText(time).replace(' ', 'T')) || 0, 0);
+    return { id, title: oneLine(asText(title)) || id, directory: directories.get(uris), updatedAt };
+  });
+}
+
+/** The column holds a JSON list of URIs, which can also name other machines. */
+function firstDirectory(uris: unknown): string | undefined {
+  const list: unknown = attempt(() => JSON.parse(asText(uris)));
+  const paths = Array.isArray(list) ? list.map((uri) => attempt(() => fileURLToPath(uri))) : [];
+  return paths.find((path) => path && path === plainText(path));
+}
+
+const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
