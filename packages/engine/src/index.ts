@@ -1,1 +1,17 @@
+export { type Account, type AccountOptions, accountNames, defaultAccount, resolveAccount } from './accounts/account.ts';
+export { googlesPosition } from './accounts/personal-plan.ts';
+export { type Route, route } from './accounts/route.ts';
+export { type Family, familyOf, findModel, groupFamilies, type Model } from './catalog/families.ts';
+export { defaultConfig, type EngineConfig, stateHome } from './config.ts';
+export { checkSize, messageBudget } from './conversations/conversations.ts';
+export { Engine } from './engine.ts';
 export { AgyError, type AgyErrorKind } from './errors/agy-error.ts';
+export { fileName, isInside, realPath } from './state/paths.ts';
+export { day, prune } from './state/prune.ts';
+export { attempt, StateFile } from './state/state-file.ts';
+export { oneLine, plainText } from './text/plain-text.ts';
+export type { Aside, Setup } from './transport.ts';
+export * from './turn/events.ts';
+export { goOn } from './turn/follow-ups.ts';
+export type { Delivery, Target, TurnRequest } from './turn/request.ts';
+export type { Turn } from './turn/turn.ts';

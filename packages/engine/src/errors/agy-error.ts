@@ -29,6 +29,8 @@ export interface AgyErrorFacts {
   message: string;
   /** When a spent quota or a limit lifts, in epoch milliseconds. */
   resetsAt?: number;
+  /** A new process may well not have this failure. */
+  passing?: boolean;
   cause?: unknown;
 }
 
@@ -38,11 +40,13 @@ export class AgyError extends Error {
   override readonly name = 'AgyError';
   readonly kind: AgyErrorKind;
   readonly resetsAt?: number;
+  readonly passing: boolean;
 
-  constructor({ kind, message, resetsAt, cause }: AgyErrorFacts) {
+  constructor({ kind, message, resetsAt, passing = false, cause }: AgyErrorFacts) {
     super(message, { cause });
     this.kind = kind;
     this.resetsAt = resetsAt;
+    this.passing = passing;
     Object.defineProperty(this, marker, { value: true });
   }
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 interface LockOptions {
   signal?: AbortSignal;
-  /** Called once, if somebody else holds the lock. */
+  /** Called once, when the wait has become long enough to notice. */
   onWait?: () => void;
 }
 
@@ -31,7 +31,7 @@ export async function lock(path: string, { signal, onWait }: LockOptions = {}): 
       // On a full or read-only disk nobody can hold a lock, and the chat goes on without one.
       if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') return () => {};
     }
-    if (tries === 0) onWait?.();
+    if (tries === 14) onWait?.();
     await sleep(Math.min(2 ** tries, 100) * (0.5 + Math.random()), undefined, { signal });
   }
 }

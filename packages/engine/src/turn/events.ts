@@ -25,6 +25,8 @@ export interface Step {
   status: 'running' | 'done' | 'failed' | 'unfinished';
   /** Whether agy asked for permission first. */
   asked: boolean;
+  /** The step touches only agy's own notes on this conversation, or what we staged or relay for it. */
+  internal?: boolean;
   output?: string;
   exitCode?: number;
   durationMs?: number;
@@ -85,9 +87,11 @@ export interface TurnEnd {
   outcome: 'done' | 'cancelled' | 'failed';
   error?: AgyError;
   usage: Usage;
-  /** Where the turn ran, once it got that far. */
+  /** Set once a conversation was open. */
   conversationId?: string;
+  account: string;
   model?: string;
+  firstTextMs?: number;
 }
 
 /** Token counts, summed over the model calls of a turn. */

@@ -1,0 +1,51 @@
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { EngineConfig } from '../config.ts';
+import { AgyError } from '../errors/agy-error.ts';
+import { attempt } from '../state/state-file.ts';
+import { type Account, defaultAccount } from './account.ts';
+
+/** Skills, MCP servers and rules. Settings, conversations and the sign-in are not among them. */
+const sharedEntries = ['config', 'skills', 'GEMINI.md', 'AGENTS.md', join('antigravity-cli', 'skills')];
+
+/** Gives a named account its own agy folder. The user's real one is only linked to, never written. */
+export function prepareAgyDir(account: Account): void {
+  if (account.name === defaultAccount) return;
+  const data = join(account.agyDir, 'antigravity-cli');
+  mkdirSync(data, { recursive: true, mode: 0o700 });
+  for (const entry of sharedEntries) {
+    const target = join(homedir(), '.gemini', entry);
+    if (existsSync(target)) attempt(() => symlinkSync(target, join(account.agyDir, entry), 'junction'));
+  }
+  if (account.auth !== 'api-key') return;
+  // Outside ACP only this setting makes agy prefer the key to a sign-in from the keyring.
+  attempt(() => writeFileSync(join(data, 'settings.json'), '{"modelProvider":"gemini"}', { flag: 'wx', mode: 0o600 }));
+}
+
+/** agy accepts the hyphenated spelling only after `acp`, and this one everywhere. */
+export const accountFlags = (account: Account): string[] =>
+  account.name === defaultAccount ? [] : [`--gemini_dir=${account.agyDir}`];
+
+/** Our own environment, without OpenCode's secrets or any other account's key. */
+export function accountEnvironment(account: Account | undefined, config: EngineConfig): NodeJS.ProcessEnv {
+  const withheld = Object.values(config.accounts).map((options) => options.apiKeyEnv);
+  if (account?.name !== defaultAccount) withheld.push('GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL');
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^OPENCODE_/i.test(name) && !withheld.includes(name),
+  );
+  return {
+    ...Object.fromEntries(inherited),
+    ...(account?.auth === 'api-key' && { GEMINI_API_KEY: requireKey(account) }),
+    ...(account?.baseUrl && { GOOGLE_GEMINI_BASE_URL: account.baseUrl }),
+    AGY_CLI_DISABLE_AUTO_UPDATE: 'true',
+  };
+}
+
+function requireKey({ name, apiKey, apiKeyEnv }: Account): string {
+  if (apiKey) return apiKey;
+  const fix = apiKeyEnv
+    ? `Set ${apiKeyEnv} where OpenCode starts, and restart it.`
+    : `Enter one with /connect in OpenCode, or name a variable in "accounts.${name}.apiKeyEnv".`;
+  throw new AgyError({ kind: 'signed-out', message: `The agy account "${name}" has no API key. ${fix}` });
+}

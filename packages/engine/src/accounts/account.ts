@@ -1,0 +1,55 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { EngineConfig } from '../config.ts';
+import { AgyError } from '../errors/agy-error.ts';
+
+export interface AccountOptions {
+  auth: 'login' | 'api-key' | 'enterprise';
+  apiKeyEnv?: string;
+  baseUrl?: string;
+  automation?: boolean;
+}
+
+export interface Account extends AccountOptions {
+  name: string;
+  automation: boolean;
+  /** agy's `.gemini` folder for this account. */
+  agyDir: string;
+  apiKey?: string;
+}
+
+/** The name of agy's own sign-in, which needs no config. */
+export const defaultAccount = 'default';
+
+export const accountNames = (config: EngineConfig): string[] => [defaultAccount, ...Object.keys(config.accounts)];
+
+/** `connectedKey` is the host's stored key, which serves the API-key account that names no variable. */
+export function resolveAccount(config: EngineConfig, name: string, connectedKey?: string): Account {
+  if (name === defaultAccount) {
+    return { name, auth: 'login', automation: config.automation, agyDir: join(homedir(), '.gemini') };
+  }
+  const options = Object.hasOwn(config.accounts, name) ? config.accounts[name] : undefined;
+  if (!options) {
+    const message = `There is no agy account "${name}". The accounts are: ${accountNames(config).join(', ')}. Add it with \`opencode-agy accounts add ${name}\`, or pick another model.`;
+    throw new AgyError({ kind: 'bad-input', message });
+  }
+  const key = options.apiKeyEnv ? process.env[options.apiKeyEnv] : connectedKey;
+  return {
+    ...options,
+    name,
+    automation: options.automation ?? options.auth !== 'login',
+    agyDir: join(config.stateDir, 'accounts', name, 'gemini'),
+    apiKey: options.auth === 'api-key' ? key?.trim() : undefined,
+  };
+}
+
+/** `what` is something that Google counts as automation, as the subject of a sentence. */
+export function requireAutomation(account: Account, what: string): void {
+  if (account.automation) return;
+  const setting =
+    account.name === defaultAccount ? '"automation": true' : `"accounts.${account.name}.automation": true`;
+  throw new AgyError({
+    kind: 'forbidden',
+    message: `${what} counts as automation, which Google does not allow on a personal plan and has suspended accounts for. Use an API-key or Enterprise account (\`opencode-agy accounts add\`), or accept that risk with the option ${setting}.`,
+  });
+}

@@ -1,0 +1,31 @@
+import { resolve } from 'node:path';
+import type { Action, Step } from '../turn/events.ts';
+import { readAction } from '../turn/read-action.ts';
+import type { ToolCall } from './wire.ts';
+
+/** agy repeats the whole call in each update. ACP does not promise that, so `earlier` fills the gaps. */
+export function readStep(call: ToolCall, earlier: Step | undefined, directory: string): Step {
+  const name = call.name ?? earlier?.name ?? call.title ?? 'tool';
+  const input = call.rawInput ?? earlier?.input ?? {};
+  const stated = earlier && !call.rawInput ? earlier.action : readAction(name, input, directory, call.kind);
+  return {
+    id: call.toolCallId,
+    name,
+    input,
+    action: withDiff(stated, call, directory),
+    status: call.status === 'completed' ? 'done' : call.status === 'failed' ? 'failed' : 'running',
+    asked: earlier?.asked ?? false,
+    // A command's output comes after a header of timestamps.
+    output: call.rawOutput?.output?.replace(/^Created At: .*\n(?:.*\n){1,4}?(?:Command output:\n|$)/, ''),
+    exitCode: call.rawOutput?.exit_code,
+  };
+}
+
+function withDiff(action: Action, call: ToolCall, directory: string): Action {
+  const diffs = call.content?.filter((part) => part.type === 'diff') ?? [];
+  const [diff] = diffs;
+  if (!diff?.path || action.kind === 'command') return action;
+  // Judging one file must not let the others through.
+  if (diffs.some((other) => other.path !== diff.path)) return { kind: 'other' };
+  return { kind: 'edit', path: resolve(directory, diff.path), oldText: diff.oldText, newText: diff.newText };
+}

@@ -1,0 +1,88 @@
+// The parts of agy's ACP messages that we use. agy ships almost daily, so everything else is let through unread.
+import * as z from 'zod/mini';
+
+const lenient = <T>(schema: z.ZodMiniType<T>): z.ZodMiniType<T | undefined> => z.catch(z.optional(schema), undefined);
+const text = lenient(z.string());
+const count = z.catch(z.number().check(z.nonnegative()), 0);
+
+const tierMeta = lenient(z.object({ antigravity: z.object({ tier: z.object({ name: text, id: text }) }) }));
+const configOptions = lenient(z.array(z.object({ id: text, currentValue: z.unknown() })));
+
+export const authenticated = z.object({ _meta: tierMeta });
+
+export const openedSession = z.object({
+  sessionId: text,
+  models: lenient(
+    z.object({ availableModels: z.array(z.object({ modelId: z.string(), name: z.string() })), currentModelId: text }),
+  ),
+  modes: lenient(z.object({ currentModeId: text })),
+  _meta: tierMeta,
+});
+export type OpenedSession = z.infer<typeof openedSession>;
+
+export const promptReply = z.object({
+  stopReason: z.string(),
+  usage: lenient(
+    z.object({
+      inputTokens: count,
+      outputTokens: count,
+      cachedReadTokens: count,
+      cachedWriteTokens: count,
+      thoughtTokens: count,
+    }),
+  ),
+});
+export type PromptReply = z.infer<typeof promptReply>;
+
+export const toolCall = z.object({
+  toolCallId: z.string(),
+  name: text,
+  title: text,
+  kind: text,
+  status: text,
+  rawInput: lenient(z.record(z.string(), z.unknown())),
+  rawOutput: lenient(z.object({ output: text, exit_code: lenient(z.number()) })),
+  content: lenient(z.array(z.object({ type: text, path: text, oldText: text, newText: text }))),
+});
+export type ToolCall = z.infer<typeof toolCall>;
+
+export const sessionNews = z.object({
+  sessionUpdate: z.string(),
+  used: count,
+  size: count,
+  title: text,
+  currentModeId: text,
+  configOptions,
+  availableCommands: lenient(z.array(z.object({ name: z.string() }))),
+});
+
+export const permissionRequest = z.object({
+  sessionId: z.string(),
+  toolCall,
+  options: z.array(z.object({ optionId: z.string(), kind: z.string() })),
+});
+export type PermissionParams = z.infer<typeof permissionRequest>;
+
+const choices = lenient(z.array(z.object({ const: z.string(), title: text })));
+
+export const questionForm = z.object({
+  sessionId: z.string(),
+  requestedSchema: z.object({
+    properties: z.record(
+      z.string(),
+      z.object({
+        type: text,
+        title: text,
+        oneOf: choices,
+        items: lenient(z.object({ anyOf: choices, oneOf: choices })),
+      }),
+    ),
+  }),
+});
+export type QuestionParams = z.infer<typeof questionForm>;
+
+/** Checked by hand where it is used: a schema would be most of the cost of a text chunk. */
+export interface Update {
+  sessionUpdate?: unknown;
+  content?: { text?: unknown } | null;
+}

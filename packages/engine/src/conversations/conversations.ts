@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { Account } from '../accounts/account.ts';
+import { AgyError } from '../errors/agy-error.ts';
+import { lock } from '../state/lock.ts';
+import { fileName, isInside, realPath } from '../state/paths.ts';
+import { day, prune } from '../state/prune.ts';
+import { attempt, StateFile } from '../state/state-file.ts';
+import type { Action, Content } from '../turn/events.ts';
+
+/** agy silently drops everything after about 192,000 bytes, its own wrapping included. */
+export const messageBudget = 180_000;
+const maxMessageBytes = 20 * 1024 * 1024;
+
+const recordSchema = z.object({
+  /** Names the last message sent, and the process that sent it. */
+  stamp: z.optional(z.string()),
+  /** It has been opened in agy's own terminal, which may write to it at any time. */
+  shared: z.optional(z.boolean()),
+});
+type ConversationRecord = z.infer<typeof recordSchema>;
+
+/** What every process on this machine has to agree on about a conversation: who writes, who wrote last, its files. */
+export class Conversations {
+  private readonly writer = randomUUID();
+  private sent = 0;
+
+  constructor(private readonly stateDir: string) {}
+
+  lock(id: string, options: Parameters<typeof lock>[1]): Promise<() => void> {
+    return lock(this.file(id).path, options);
+  }
+
+  read(id: string): ConversationRecord | undefined {
+    return this.file(id).read();
+  }
+
+  /** Whether what this process holds in memory is still the whole conversation. */
+  isOurs(record: ConversationRecord | undefined): boolean {
+    return record?.stamp?.startsWith(this.writer) === true && !record.shared;
+  }
+
+  stamp(id: string): string {
+    if (this.sent === 0) setTimeout(() => this.prune(), 5000).unref();
+    const stamp = `${this.writer}:${++this.sent}`;
+    const file = this.file(id);
+    // An old stamp must not outlive a failed write, and deleting works on a full disk.
+    if (!file.write({ ...file.read(), stamp })) file.remove();
+    attempt(() => utimesSync(this.stagedFolder(id), new Date(), new Date()));
+    return stamp;
+  }
+
+  /** From now on each turn reads the conversation from agy's disk, and lets go of it afterwards. */
+  share(id: string): void {
+    const file = this.file(id);
+    file.write({ ...file.read(), shared: true });
+  }
+
+  /** Drops what we keep for a conversation. agy's own copy stays. */
+  forget(id: string): void {
+    this.file(id).remove();
+    attempt(() => rmSync(this.stagedFolder(id), { recursive: true, force: true }));
+  }
+
+  /** Writes a file for agy to read, outside the project, and returns its path. */
+  stage(id: string, extension: string, data: string | Buffer): string {
+    const path = join(this.stagedFolder(id), `${randomUUID()}.${extension}`);
+    mkdirSync(this.stagedFolder(id), { recursive: true, mode: 0o700 });
+    writeFileSync(path, data, { mode: 0o600 });
+    return path;
+  }
+
+  stagedFolder(id: string): string {
+    return join(this.stateDir, 'staged', fileName(id));
+  }
+
+  fit(id: string, content: Content[], reserve = 0): Content[] {
+    const bytes = checkSize(content);
+    if (bytes + reserve <= messageBudget) return content;
+    const path = this.stage(id, 'txt', content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n'));
+    const text = `The user's message is too long to show here (${bytes} bytes). Read all of it from the file below, and then act on it.\n${path}`;
+    return [{ type: 'text', text }, ...content.filter((part) => part.type !== 'text')];
+  }
+
+  /** agy keeps its plans and notes in its own folder, and reads what we stage. Neither is the user's to approve. */
+  isInternal(account: Account, id: string, action: Action): boolean {
+    if (action.kind !== 'read' && action.kind !== 'edit') return false;
+    const folders = [join(account.agyDir, 'antigravity-cli', 'brain', fileName(id))];
+    if (action.kind === 'read') folders.push(this.stagedFolder(id));
+    return folders.some((folder) => isInside(folder, action.path) && isInside(realPath(folder), realPath(action.path)));
+  }
+
+  private file(id: string): StateFile<ConversationRecord> {
+    return new StateFile(join(this.stateDir, 'conversations', `${fileName(id)}.json`), recordSchema);
+  }
+
+  private prune(): void {
+    for (const folder of ['conversations', 'staged']) void prune(join(this.stateDir, folder), 30 * day);
+  }
+}
+
+/** The bytes of text in a message, with a blank line between its parts. Throws past 20 MB, images included. */
+export function checkSize(content: Content[]): number {
+  let text = 0;
+  let images = 0;
+  for (const part of content) {
+    if (part.type === 'text') text += Buffer.byteLength(part.text) + 2;
+    else images += part.data.length * 0.75;
+  }
+  if (text + images <= maxMessageBytes) return text;
+  const megabytes = ((text + images) / 1024 / 1024).toFixed(1);
+  const message = `This message is ${megabytes} MB, and the limit is 20 MB. Nothing was sent. Undo it, save the material as a file in the project, and ask agy to read that.`;
+  throw new AgyError({ kind: 'bad-input', message });
+}

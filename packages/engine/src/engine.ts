@@ -1,0 +1,108 @@
+import { type Account, requireAutomation, resolveAccount } from './accounts/account.ts';
+import type { Route } from './accounts/route.ts';
+import { Catalog } from './catalog/catalog.ts';
+import type { EngineConfig } from './config.ts';
+import { Conversations } from './conversations/conversations.ts';
+import { AgyError } from './errors/agy-error.ts';
+import { closedError } from './errors/transport-errors.ts';
+import { Limiter } from './limiter/limiter.ts';
+import { Installation, isAtLeast } from './process/installation.ts';
+import type { Setup, Transport } from './transport.ts';
+import type { TurnRequest } from './turn/request.ts';
+import { startTurn } from './turn/run-turn.ts';
+import type { Turn } from './turn/turn.ts';
+
+export type TransportName = 'acp' | 'headless';
+
+// Loaded on first use, so that a host that never picks an agy model does not pay for them.
+const transportModules = {
+  acp: async () => (await import('./acp/acp-transport.ts')).AcpTransport,
+  headless: async () => (await import('./acp/acp-transport.ts')).AcpTransport,
+};
+
+/** Everything that knows agy. Making one starts nothing. */
+export class Engine {
+  readonly installation: Installation;
+  readonly catalog: Catalog;
+  readonly conversations: Conversations;
+  /** Called when an agy process has started or ended. */
+  onWarmChange = (): void => {};
+  private readonly limiters = new Map<string, Limiter>();
+  private readonly transports = new Map<TransportName, Transport>();
+  private readonly turns = new Set<Turn>();
+
+  constructor(readonly config: EngineConfig) {
+    this.installation = new Installation(config);
+    this.catalog = new Catalog(config.stateDir, this.installation);
+    this.conversations = new Conversations(config.stateDir);
+  }
+
+  /** Returns at once. Every failure arrives as the turn's `end` event. */
+  start(request: TurnRequest): Turn {
+    const turn = startTurn(this, request);
+    this.turns.add(turn);
+    void turn.ended.then(() => this.turns.delete(turn));
+    return turn;
+  }
+
+  /** Starts agy and one spare conversation, for the next turn that needs a new one. */
+  async prewarm(route: Route, setup: Setup, connectedKey?: string): Promise<void> {
+    const spec = { ...setup, account: resolveAccount(this.config, route.account, connectedKey), model: route.model };
+    await (await this.transportFor(spec)).prewarm(spec);
+  }
+
+  isWarm(account: string): boolean {
+    return [...this.transports.values()].some((transport) => transport.isWarm(account));
+  }
+
+  /** Lets go of a conversation, for another writer or for good. */
+  async release(conversationId: string): Promise<void> {
+    await Promise.all([...this.transports.values()].map((transport) => transport.release(conversationId)));
+  }
+
+  limiter(account: string): Limiter {
+    const { stateDir, limits } = this.config;
+    const limiter = this.limiters.get(account) ?? new Limiter({ stateDir, account, limits });
+    this.limiters.set(account, limiter);
+    return limiter;
+  }
+
+  async transportFor(spec: Setup & { account: Account }): Promise<Transport> {
+    const name = await this.chooseTransport(spec);
+    const open = this.transports.get(name);
+    if (open) return open;
+    const Kind = await transportModules[name]();
+    const transport = this.transports.get(name) ?? new Kind(this);
+    this.transports.set(name, transport);
+    return transport;
+  }
+
+  async chooseTransport({
+    account,
+    project,
+    jsonSchema,
+  }: Partial<Setup> & { account: Account }): Promise<TransportName> {
+    const { transport } = this.config;
+    const version = await this.installation.version();
+    const outdated = (problem: string): AgyError =>
+      new AgyError({ kind: 'outdated', message: `agy ${version} is too old: ${problem} Run \`agy update\`.` });
+    const hasAcp = isAtLeast(version, '1.5.13');
+    const wantsFlag = jsonSchema !== undefined && transport === 'auto' && account.automation;
+    const needsHeadless = project !== undefined || wantsFlag;
+    if (transport !== 'headless' && hasAcp && !needsHeadless) return 'acp';
+    if (transport === 'acp' && !hasAcp) throw outdated('ACP needs 1.5.13.');
+    if (!isAtLeast(version, '1.1.15')) throw outdated('it cannot take messages on stdin.');
+    if (transport === 'headless') return 'headless';
+    if (!hasAcp && !account.automation)
+      throw outdated('ACP needs 1.5.13, and Google counts the headless mode of older versions as automation.');
+    requireAutomation(account, "agy's headless mode, which a project needs,");
+    return 'headless';
+  }
+
+  /** Ends every agy process, at once or when the running turns are over. A later turn starts a new one. */
+  async close({ afterTurns = false } = {}): Promise<void> {
+    if (!afterTurns) for (const turn of this.turns) turn.cancel(closedError());
+    await Promise.all([...this.turns].map((turn) => turn.ended));
+    await Promise.all([...this.transports.values()].map((transport) => transport.close()));
+  }
+}

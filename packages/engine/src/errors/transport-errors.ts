@@ -1,0 +1,13 @@
+import { AgyError } from './agy-error.ts';
+
+export const oversizeLine = (kind: 'protocol' | 'crash'): AgyError =>
+  new AgyError({
+    kind,
+    message: 'agy sent a single message of over 32 MB, which is past the limit. Ask it for less output at a time.',
+  });
+
+export const closedError = (): AgyError =>
+  new AgyError({
+    kind: 'failed',
+    message: 'The agy provider was closed or reloaded during the turn. Ask agy to go on.',
+  });

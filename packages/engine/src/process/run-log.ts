@@ -1,0 +1,30 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { day, prune } from '../state/prune.ts';
+import { attempt } from '../state/state-file.ts';
+
+const maxBytes = 1_000_000;
+const maxAgeMs = 7 * day;
+
+/** What one agy process wrote to stderr. The file appears with its first line. */
+export class RunLog {
+  readonly path: string;
+  private bytes = 0;
+
+  constructor(stateDir: string, runId: string) {
+    // Letters only: OpenCode retries an error that has "503" or the like anywhere in it, even in a path.
+    const suffix = runId.slice(0, 8).replace(/\d/g, (digit) => 'ghjkmnpqrs'.charAt(Number(digit)));
+    this.path = join(stateDir, 'logs', `${new Date().toISOString().slice(0, 10)}-${suffix}.log`);
+  }
+
+  write(line: string): void {
+    if (this.bytes > maxBytes) return;
+    if (this.bytes === 0) void prune(dirname(this.path), maxAgeMs);
+    const entry = `${new Date().toISOString()} ${line}\n`;
+    this.bytes += Buffer.byteLength(entry);
+    attempt(() => {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      appendFileSync(this.path, this.bytes > maxBytes ? 'The log is full.\n' : entry, { mode: 0o600 });
+    });
+  }
+}

@@ -1,0 +1,21 @@
+import { readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { attempt } from './state-file.ts';
+
+/** An id from a host or from agy as one harmless file name. */
+export const fileName = (id: string): string =>
+  id.slice(0, 100).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
+
+/** Where a path really leads, even if the file or a link's target does not exist yet. */
+export function realPath(path: string, links = 0): string {
+  const real = attempt(() => realpathSync.native(path));
+  if (real || dirname(path) === path || links > 40) return real ?? path;
+  const parent = realPath(dirname(path), links);
+  const target = attempt(() => readlinkSync(path));
+  return target ? realPath(resolve(parent, target), links + 1) : join(parent, basename(path));
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const steps = relative(folder, path);
+  return steps !== '..' && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
+}

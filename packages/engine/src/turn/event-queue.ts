@@ -1,0 +1,31 @@
+import type { TurnEvent } from './events.ts';
+
+/**
+ * Events that the reader has not taken yet. agy's process is shared, so a slow reader cannot hold it back. Unread
+ * text is joined instead, so that a backlog costs its characters and not an object for each chunk.
+ */
+export class EventQueue {
+  private events: TurnEvent[] = [];
+  private wake?: () => void;
+
+  push(event: TurnEvent): void {
+    const last = this.events.at(-1);
+    if ((event.type === 'text' || event.type === 'thought') && last?.type === event.type) last.text += event.text;
+    else this.events.push(event);
+    this.nudge();
+  }
+
+  /** Everything that is waiting. Empty if the wait was ended by `nudge`. */
+  async take(): Promise<TurnEvent[]> {
+    if (this.events.length === 0) await new Promise<void>((resolve) => (this.wake = resolve));
+    const events = this.events;
+    this.events = [];
+    return events;
+  }
+
+  nudge(): void {
+    // Not at once: the rest of what was read from the pipe with this event then goes out with it.
+    if (this.wake) setImmediate(this.wake);
+    this.wake = undefined;
+  }
+}

@@ -1,0 +1,36 @@
+interface Watch {
+  limitMs: number;
+  /** While a tool runs or a person decides, silence is normal. */
+  isPaused(): boolean;
+  onSilence(ms: number): void;
+  onStall(): void;
+}
+
+/** Measures agy's silence. It counts ticks and not the clock, so that time asleep is not held against agy. */
+export class Watchdog {
+  private silentMs = 0;
+  private readonly timer: NodeJS.Timeout;
+
+  constructor({ limitMs, isPaused, onSilence, onStall }: Watch) {
+    const tickMs = Math.min(1000, limitMs / 10);
+    const firstReport = Math.min(30_000, limitMs / 2);
+    // This timer is also what keeps a script alive while its turn runs.
+    this.timer = setInterval(() => {
+      const before = this.silentMs;
+      this.silentMs = isPaused() ? 0 : before + tickMs;
+      const reports = (ms: number): number => Math.floor((ms - firstReport) / 120_000);
+      if (this.silentMs > limitMs) {
+        this.stop();
+        onStall();
+      } else if (reports(this.silentMs) > reports(before)) onSilence(this.silentMs);
+    }, tickMs);
+  }
+
+  feed(): void {
+    this.silentMs = 0;
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+}

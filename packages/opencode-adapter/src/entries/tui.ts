@@ -1,0 +1,1 @@
+export default { id: 'opencode-agy-provider', async tui(): Promise<void> {}, setup(): void {} };

@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { day, type Engine, fileName, prune, StateFile } from '@opencode-agy/engine';
+import * as z from 'zod/mini';
+
+const maxBindings = 3;
+const maxAgeMs = 30 * day;
+
+const bindingSchema = z.object({
+  conversationId: z.string(),
+  account: z.string(),
+  model: z.optional(z.string()),
+  directory: z.string(),
+  updatedAt: z.number(),
+  /** One for each user message that the conversation has heard, in order. */
+  hashes: z.array(z.string()),
+  /** The engine's stamp for the last of them. */
+  stamp: z.optional(z.string()),
+  /** The host's id for the last of them. An undo removes it, even when the same words are sent again. */
+  lastMessageId: z.optional(z.string()),
+  /** The hash of the compaction summary that `hashes` follow. */
+  summary: z.optional(z.string()),
+  /** A compaction that the next prompt will start with, and whether it swallows a message that agy has not heard. */
+  compacted: z.optional(z.object({ summary: z.string(), swallowed: z.boolean() })),
+  /** The hash of the end of the last answer. It tells apart chats that have no session id and the same words. */
+  answer: z.optional(z.string()),
+  /** The user chose this conversation for the chat, whatever is on the screen. */
+  linked: z.optional(z.boolean()),
+  /** The account came from the model id, or from a fallback, and so does not hold for the chat's other models. */
+  borrowed: z.optional(z.boolean()),
+});
+
+/** Ties a chat to an agy conversation. */
+export type Binding = z.infer<typeof bindingSchema>;
+
+const fileSchema = z.array(bindingSchema);
+
+/** One small file for each chat, so that a turn's cost does not grow with the number of chats. */
+export class Bindings {
+  readonly folder: string;
+  private pruning?: NodeJS.Timeout;
+
+  constructor(private readonly engine: Engine) {
+    this.folder = join(engine.config.stateDir, 'bindings');
+  }
+
+  /** Newest first. */
+  read(chat: string): Binding[] {
+    return (this.file(chat).read() ?? []).filter((binding) => Date.now() - binding.updatedAt < maxAgeMs);
+  }
+
+  save(chat: string, binding: Binding): void {
+    const others = this.read(chat).filter(({ conversationId }) => conversationId !== binding.conversationId);
+    this.replace(chat, [binding, ...others].slice(0, maxBindings));
+    for (const { conversationId } of others.slice(maxBindings - 1)) this.engine.conversations.forget(conversationId);
+    this.pruning ??= setTimeout(() => prune(this.folder, maxAgeMs), 5000).unref();
+  }
+
+  /** Adds to a binding, unless another turn has written to its conversation since. */
+  amend(chat: string, { conversationId, stamp }: Binding, change: Partial<Binding>): void {
+    const stored = this.read(chat).find(
+      (binding) => binding.conversationId === conversationId && binding.stamp === stamp,
+    );
+    if (stored) this.save(chat, { ...stored, ...change });
+  }
+
+  replace(chat: string, bindings: Binding[]): void {
+    this.file(chat).write(bindings);
+  }
+
+  private file(chat: string): StateFile<Binding[]> {
+    return new StateFile(join(this.folder, `${fileName(chat)}.json`), fileSchema);
+  }
+}

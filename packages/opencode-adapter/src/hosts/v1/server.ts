@@ -1,0 +1,106 @@
+import type { Config, Hooks, PluginInput, PluginOptions } from '@opencode-ai/plugin';
+import { providerOn } from '../../provider/provider.ts';
+import { closeHost, openRuntime, type Runtime } from '../../runtime.ts';
+import { type CallFacts, type Host, permissionTool, providerId } from '../host.ts';
+import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
+import { Prompts } from './prompts.ts';
+import { register } from './register.ts';
+
+type Stored = Parameters<NonNullable<Hooks['experimental.chat.messages.transform']>>[1]['messages'];
+
+/** The plugin for OpenCode 1. It runs once for each directory. */
+export async function server(
+  { client, directory, worktree }: PluginInput,
+  pluginOptions?: PluginOptions,
+): Promise<Hooks> {
+  const prompts = new Prompts(client);
+  const host: Host = {
+    version: 1,
+    directory,
+    worktree,
+    asker: (call, callTool) => prompts.fromStream(call, callTool),
+    notify(message) {
+      if (process.argv[2] === 'run') process.stderr.write(`agy: ${message}\n`);
+      else
+        client.tui
+          .showToast({
+            body: { title: 'agy', message, variant: 'warning', duration: Math.max(5000, message.length * 60) },
+          })
+          .catch(() => {});
+    },
+    title: async (id) => (await client.session.get({ path: { id } })).data?.title,
+    setTitle: async (id, title) => void (await client.session.update({ path: { id }, body: { title } })),
+  };
+  let runtime: Runtime;
+  let config: Config = {};
+  /** What each session's next call will be made from. */
+  const shown = new Map<string, Stored>();
+  const storedMessages = async (id: string): Promise<Stored> =>
+    (await client.session.messages({ path: { id } })).data ?? [];
+
+  return {
+    async config(loaded) {
+      config = loaded;
+      const { createProvider: _, ...given } = config.provider?.[providerId]?.options ?? {};
+      runtime = openRuntime([pluginOptions, given], host);
+      await register(config, runtime, ({ apiKey }: { apiKey?: string }) =>
+        providerOn(Object.assign(runtime, { connectedKey: apiKey })),
+      );
+    },
+    auth: { provider: providerId, methods: [{ type: 'api', label: 'Gemini API key' }] },
+    tool: { [permissionTool]: prompts.tool },
+
+    async 'chat.message'({ sessionID }, { message, parts }) {
+      const text = parts
+        .flatMap((part) => (part.type === 'text' && !part.synthetic && !part.ignored ? part.text : []))
+        .join(' ');
+      if (message.model.providerID !== providerId || !text) return;
+      await onPrompt(runtime, sessionID, text);
+      onSteer(sessionID);
+    },
+    async 'experimental.chat.messages.transform'(_, { messages }) {
+      if (messages[0]) shown.set(messages[0].info.sessionID, messages);
+    },
+    async 'chat.params'({ sessionID, agent, model, message }, { options }) {
+      const isOurs = model.providerID === providerId;
+      if (agent === 'title') return;
+      if (!isOurs) message.tools = { ...message.tools, [permissionTool]: false };
+      // At a compaction the hook above sees only the part that is summarised.
+      const messages = isOurs && agent === 'compaction' ? await storedMessages(sessionID) : shown.get(sessionID);
+      shown.delete(sessionID);
+      const agentPrompt = [config.agent?.[agent]?.prompt, message.system].filter(Boolean).join('\n\n');
+      if (isOurs)
+        options.facts = {
+          messageIds: messages?.filter(isFromUser).map(({ info }) => info.id),
+          agentPrompt,
+        } satisfies CallFacts;
+    },
+    async 'chat.headers'({ agent, model }, { headers }) {
+      if (model.providerID === providerId) headers['x-agy-agent'] = agent;
+    },
+    async 'experimental.compaction.autocontinue'({ sessionID, message }, output) {
+      if (message.model.providerID !== providerId) return;
+      const messages = await storedMessages(sessionID);
+      const lastPrompt = messages.findLast(isFromUser)?.info.id;
+      output.enabled = !messages.some(({ info }) => info.role === 'assistant' && info.parentID === lastPrompt);
+    },
+    async 'tool.execute.after'({ tool, sessionID }, output) {
+      if (tool === 'question') onAnswers(sessionID, output.metadata?.answers);
+    },
+    async event({ event }) {
+      if (event.type === 'session.idle') onIdle(event.properties.sessionID);
+      // The SDK's types still describe older events.
+      const { type, properties } = event as { type: string; properties: never };
+      if (type === 'permission.asked') prompts.onAsked(properties);
+      if (type === 'permission.replied') prompts.onReplied(properties);
+    },
+    dispose: () => closeHost(host, { afterTurns: false }),
+  };
+}
+
+/** Not the marker of a compaction, the turn that the host invents after one, or output that no model sees. */
+const isFromUser = ({ info, parts }: Stored[number]): boolean =>
+  info.role === 'user' &&
+  parts.some(
+    (part) => part.type === 'file' || (part.type === 'text' && !part.ignored && !part.metadata?.compaction_continue),
+  );

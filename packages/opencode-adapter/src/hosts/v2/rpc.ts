@@ -1,0 +1,8 @@
+const anything = { type: 'object' } as const;
+
+/** How the server plugin and the TUI plugin, which are separate processes in OpenCode 2, reach each other. */
+export const agyRpc = {
+  id: 'agy',
+  methods: {},
+  events: { notice: { schema: anything } },
+} as const;

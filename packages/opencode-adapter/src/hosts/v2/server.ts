@@ -1,0 +1,128 @@
+import type { Plugin } from '@opencode/plugin';
+import { namedModels, providerOptions, readHostConfigs } from '../../options/host-config.ts';
+import { providerOn } from '../../provider/provider.ts';
+import { closeHost, openRuntime } from '../../runtime.ts';
+import { diffTool, type Host, providerId } from '../host.ts';
+import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
+import { factsOf, pendingOf } from './facts.ts';
+import { Prompts } from './prompts.ts';
+import { register } from './register.ts';
+import { agyRpc } from './rpc.ts';
+
+const ours = { providerID: providerId };
+
+/** The plugin for OpenCode 2. It runs once for each directory. */
+export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | undefined> {
+  // OpenCode 1 calls this too, with a smaller context.
+  if (!context.location) return undefined;
+  const { directory, project } = context.location;
+  const { session } = context;
+  const prompts = new Prompts(context);
+  const rpc = await context.rpc.register(agyRpc, {});
+  const host: Host = {
+    version: 2,
+    directory,
+    worktree: project.directory,
+    asker: ({ sessionId = '', agent = '' }) => prompts.asker({ sessionID: sessionId, agent }),
+    notify: (text, sessionId = '') => void rpc.events.emit('notice', { text, sessionId }).catch(() => {}),
+    title: async (sessionID) => (await session.get({ sessionID })).title,
+    setTitle: async (sessionID, title) => void (await session.update({ sessionID, title })),
+  };
+  // The host shows a plugin `provider.agy.options` only after the models are registered, which needs them.
+  const configs = readHostConfigs(directory);
+  const runtime = openRuntime([context.options, ...configs.map(providerOptions)], host);
+  const stopRefreshing = await register(context, runtime, configs.flatMap(namedModels));
+  await prompts.install();
+  const ownsDiffTool = await addDiffTool(context);
+
+  await context.aisdk.hook(
+    'sdk',
+    (request) => {
+      request.sdk = providerOn(openRuntime([context.options, request.options], host));
+    },
+    ours,
+  );
+  await session.hook(
+    'model.request',
+    ({ headers, kind, agent }) => {
+      Object.assign(headers, { 'x-agy-kind': kind, 'x-agy-agent': agent });
+    },
+    ours,
+  );
+  await session.hook(
+    'retry',
+    (failure) => {
+      failure.decision = { retry: false };
+    },
+    ours,
+  );
+  await session.hook('context', async (request) => {
+    const isOurs = request.model.providerID === providerId;
+    if (isOurs) request.options.facts = await factsOf(context, request);
+    if (isOurs !== ownsDiffTool()) delete request.tools[diffTool];
+  });
+  await session.hook('compaction', async (request) => {
+    if (request.model.providerID === providerId)
+      request.options.facts = { ...(await factsOf(context, request)), pending: pendingOf(request) };
+    else if (ownsDiffTool()) delete request.tools[diffTool];
+  });
+  await session.hook('prompt', async ({ sessionID, prompt }) => {
+    if ((await session.get({ sessionID })).model?.providerID === providerId)
+      await onPrompt(runtime, sessionID, prompt.text);
+  });
+  await context.tool.hook('execute.after', (run) => {
+    if (run.tool === 'question' && run.status === 'completed') onAnswers(run.sessionID, run.result.metadata?.answers);
+  });
+
+  const listening = new AbortController();
+  listen(context, listening.signal).catch(() => {});
+  return async () => {
+    listening.abort();
+    stopRefreshing();
+    // A reload leaves the old instance's stream running. If the host is exiting instead, our exit hook ends agy.
+    const closed = closeHost(host, { afterTurns: true });
+    if (runtime.turns.size === 0) await closed;
+  };
+}
+
+async function listen(context: Plugin.Context, signal: AbortSignal): Promise<void> {
+  for await (const event of context.event.subscribe({ signal })) {
+    switch (event.type) {
+      case 'session.inbox.enqueued':
+        if (event.data.item.type === 'user' && event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
+        break;
+      case 'session.execution.succeeded':
+      case 'session.execution.failed':
+      case 'session.execution.interrupted':
+        onIdle(event.data.sessionID);
+    }
+  }
+}
+
+/** Returns whether the tool is ours, which it is not if the name was taken. */
+async function addDiffTool(context: Plugin.Context): Promise<() => boolean> {
+  let isOurs = false;
+  await context.tool.transform((tools) => {
+    isOurs = !tools.get(diffTool);
+    if (!isOurs) return;
+    tools.add({
+      name: diffTool,
+      description: 'Used by the agy provider to show a change that agy has made. It changes nothing. Never call it.',
+      input: {
+        type: 'object',
+        properties: { file: { type: 'string' }, patch: { type: 'string' } },
+        required: ['file', 'patch'],
+      },
+      options: { codemode: false },
+      async execute(input) {
+        const { file, patch } = input as { file: string; patch: string };
+        const count = (sign: string): number => patch.slice(patch.indexOf('\n@@')).split(`\n${sign}`).length - 1;
+        return {
+          content: 'shown',
+          metadata: { files: [{ file, status: 'modified', patch, additions: count('+'), deletions: count('-') }] },
+        };
+      },
+    });
+  });
+  return () => isOurs;
+}

@@ -1,0 +1,2 @@
+export { configModels } from './models/picker.ts';
+export { readOptions } from './options/options.ts';

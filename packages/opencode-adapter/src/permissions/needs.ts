@@ -1,0 +1,98 @@
+import { statSync } from 'node:fs';
+import { dirname, parse, relative, resolve } from 'node:path';
+import { attempt, isInside, realPath, type Step } from '@opencode-agy/engine';
+import { sha256 } from '../history/read-history.ts';
+import { stepLabel } from '../provider/progress-lines.ts';
+import { splitShell } from './shell.ts';
+
+/** One question for the host's rules, in the terms that its own tools use. */
+export interface Need {
+  permission: string;
+  patterns: string[];
+  /** What is allowed from then on, if the user answers "always". */
+  always: string[];
+  /** What the prompt shows. */
+  shown?: { command: string } | { filepath: string; diff: string };
+  /** Only a rule that denies it counts. */
+  denyOnly?: boolean;
+}
+
+export interface Place {
+  hostVersion?: 1 | 2;
+  /** Where agy works. */
+  workdir: string;
+  directory: string;
+  worktree: string;
+}
+
+/** The prefix of a kind that no host knows. Their prompt shows only the name, so the subject is part of it. */
+export const unknownKind = 'agy_tool';
+
+export function needsOf(step: Step, place: Place, diff = ''): Need[] {
+  const { action } = step;
+  switch (action.kind) {
+    case 'command': {
+      const shell = place.hostVersion === 2 ? 'shell' : 'bash';
+      const parts = splitShell(action.command);
+      const cwd = action.directory ?? place.workdir;
+      const outside = outsideNeeds([cwd, ...(parts?.paths ?? []).map((path) => resolve(cwd, path))], place);
+      const shown = { command: action.command };
+      if (parts) return [...outside, { permission: shell, patterns: parts.commands, always: parts.always, shown }];
+      const whole = sha256(action.command);
+      return [
+        ...outside,
+        { permission: shell, patterns: [action.command], always: [], denyOnly: true },
+        { permission: `${unknownKind} ${stepLabel(step, place.workdir)}`, patterns: [whole], always: [whole], shown },
+      ];
+    }
+    case 'edit':
+    case 'read': {
+      // A rule must hold for a file under both of its names.
+      const patterns = [
+        ...new Set([rulePath(action.path, place, (path) => path), rulePath(action.path, place, realPath)]),
+      ];
+      const shown = action.kind === 'edit' ? { filepath: action.path, diff } : undefined;
+      return [...outsideNeeds([action.path], place), { permission: action.kind, patterns, always: ['*'], shown }];
+    }
+    case 'search':
+      return [
+        ...outsideNeeds(action.path ? [action.path] : [], place),
+        { permission: isGlob(step) ? 'glob' : 'grep', patterns: [action.pattern], always: ['*'] },
+      ];
+    case 'fetch':
+      return [{ permission: 'webfetch', patterns: [action.url], always: ['*'] }];
+    case 'other':
+      return [
+        { permission: `${unknownKind} ${toolName(step).replace(/[^\w./-]/g, '_')}`, patterns: ['*'], always: ['*'] },
+      ];
+  }
+}
+
+export const isGlob = (step: Step): boolean => /find|glob/.test(step.name);
+
+/** A tool that agy loads lazily is called through one generic tool, which "always" must not open for all. */
+const toolName = ({ name, input }: Step): string =>
+  name === 'call_mcp_tool' ? `mcp_${input.ServerName}_${input.ToolName}` : name;
+
+function outsideNeeds(paths: string[], place: Place): Need[] {
+  const folders = paths
+    .map((path) => realPath(path))
+    .filter((path) => !inProject(path, place, realPath))
+    .map((path) =>
+      `${attempt(() => statSync(path).isDirectory()) ? path : dirname(path)}/*`
+        .replaceAll('\\', '/')
+        .replace('//', '/'),
+    );
+  const patterns = [...new Set(folders)];
+  return patterns.length > 0 ? [{ permission: 'external_directory', patterns, always: patterns }] : [];
+}
+
+/** Outside git the hosts give `/` as the worktree. */
+const inProject = (path: string, { workdir, directory, worktree }: Place, real: (path: string) => string): boolean =>
+  [workdir, directory, worktree].some((folder) => folder !== parse(folder).root && isInside(real(folder), path));
+
+function rulePath(given: string, place: Place, real: (path: string) => string): string {
+  const path = real(given);
+  if (place.hostVersion !== 2) return relative(real(place.worktree), path);
+  return (inProject(path, place, real) ? relative(real(place.directory), path) : path).replaceAll('\\', '/');
+}

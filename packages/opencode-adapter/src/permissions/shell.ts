@@ -1,0 +1,69 @@
+import { homedir } from 'node:os';
+import { type Command, parse, type SyntaxNode } from 'unbash';
+
+export interface ShellParts {
+  /** Every command that can run, as it is written. */
+  commands: string[];
+  /** What "always" allows for them, as the hosts' own shell tool has it. */
+  always: string[];
+  /** The paths that they move to, work on or redirect to, where those are spelled out. */
+  paths: string[];
+}
+
+const fileCommands = new Set(['cd', 'pushd', 'rm', 'cp', 'mv', 'mkdir', 'touch', 'chmod', 'chown', 'cat', 'tee']);
+const threeWords =
+  /^((npm|pnpm|yarn|bun) (run|exec|dlx|x)|git (config|remote|stash)|docker compose|(gh|aws|gcloud|az) \S+)$/;
+const twoWords =
+  /^(git|npm|npx|pnpm|yarn|bun|deno|cargo|go|docker|make|pip|python3?|node|uv|kubectl|brew|mvn|gradle|sudo)$/;
+const longestCommand = 100_000;
+
+/** Splits a command line with a real parser. Undefined if any of it cannot be understood. */
+export function splitShell(line: string): ShellParts | undefined {
+  // On Windows agy's shell is not bash, and a backslash there does not hide a separator.
+  if (line.length > longestCommand || (process.platform === 'win32' && /\\[;|&"'\n]/.test(line))) return undefined;
+  const parts: ShellParts = { commands: [], always: [], paths: [] };
+  try {
+    visit(parse(line), line, parts);
+  } catch {
+    return undefined;
+  }
+  return parts.commands.length > 0 ? parts : undefined;
+}
+
+function visit(value: unknown, outerSource: string, parts: ShellParts): void {
+  if (typeof value !== 'object' || value === null) return;
+  const node = value as SyntaxNode;
+  const source = (node.type === 'Script' && node.source) || outerSource;
+  if (node.type === 'Script' && node.errors?.length) throw new SyntaxError(node.errors[0]?.message);
+  if ('script' in node && !node.script) throw new SyntaxError('a substitution could not be parsed');
+  if (node.type === 'Command') addCommand(node, source, parts);
+  // These evaluate their operands as arithmetic, which can run commands.
+  if (node.type === 'TestCommand' || node.type === 'ArithmeticCommand')
+    parts.commands.push(source.slice(node.pos, node.end));
+  if (node.type === 'Redirect' && node.target && !node.operator.endsWith('&')) addPath(node.target.value, parts);
+  // The parser fills in some children only when they are asked for, and `toJSON` asks.
+  const fields = 'toJSON' in node && typeof node.toJSON === 'function' ? node.toJSON() : node;
+  for (const child of Object.values(fields)) visit(child, source, parts);
+}
+
+function addCommand(command: Command, source: string, parts: ShellParts): void {
+  const text = source.slice(command.pos, command.end);
+  const words = [command.name, ...command.args].flatMap((word) => (word?.type === 'Word' ? word.value : []));
+  const [name = '', ...args] = words;
+  if (fileCommands.has(name)) for (const arg of args.filter((word) => !word.startsWith('-'))) addPath(arg, parts);
+  if (name === 'cd' && args.length === 0) addPath('~', parts);
+  // The hosts judge a plain `cd` by where it goes.
+  if (name === 'cd' && command.prefix.length === 0 && command.redirects.length === 0 && /^cd [\w./@ -]+$/.test(text))
+    return;
+  parts.commands.push(text);
+  const prefix = words
+    .slice(0, threeWords.test(words.slice(0, 2).join(' ')) ? 3 : twoWords.test(name) ? 2 : 1)
+    .join(' ');
+  // A wildcard in the name would make "always" cover other commands.
+  if (prefix && !/[*?]/.test(prefix)) parts.always.push(`${prefix} *`);
+}
+
+function addPath(word: string, parts: ShellParts): void {
+  const path = word.replace(/^(~|\$HOME|\$\{HOME\})(?=$|\/)/, homedir);
+  if (!/^\/dev\/(null|stdout|stderr)$/.test(path) && !/^[$`]/.test(path)) parts.paths.push(path);
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import type { JSONValue, LanguageModelV3StreamPart, SharedV3Warning } from '@ai-sdk/provider';
+import { type AgyError, noUsage, type TurnEnd } from '@opencode-agy/engine';
+import { toHostError } from './host-error.ts';
+import { toUsage } from './usage.ts';
+
+/** Writes one well-formed stream: every block that starts ends, and there is one `finish`. */
+export class PartWriter {
+  /** The host has been given a tool to run, and so will call again after this step. */
+  calledHost = false;
+  finished = false;
+  private block?: { type: 'text' | 'reasoning'; id: string };
+  private blocks = 0;
+  private midLine = false;
+
+  /** `warnings` stays shared with the first part, so that a caller who reads them at the end gets the later notices. */
+  constructor(
+    private readonly stream: ReadableStreamDefaultController<LanguageModelV3StreamPart>,
+    readonly warnings: SharedV3Warning[],
+    private readonly inOpenCode: boolean,
+  ) {
+    this.write({ type: 'stream-start', warnings });
+  }
+
+  text(delta: string): void {
+    if (delta) this.write({ type: 'text-delta', id: this.enter('text'), delta });
+  }
+
+  thought(delta: string): void {
+    if (!delta) return;
+    this.write({ type: 'reasoning-delta', id: this.enter('reasoning'), delta });
+    this.midLine = !delta.endsWith('\n');
+  }
+
+  /** A line of its own in the reasoning panel. */
+  line(text: string): void {
+    this.thought(`${this.midLine && this.block?.type === 'reasoning' ? '\n' : ''}${text}\n`);
+  }
+
+  /** A call that agy has made itself. Returns its id. */
+  providerCall(toolName: string, input: object): string {
+    return this.call(toolName, input, { providerExecuted: true, dynamic: true });
+  }
+
+  providerResult(
+    toolCallId: string,
+    toolName: string,
+    outcome: { result: NonNullable<JSONValue>; isError?: boolean },
+  ): void {
+    this.write({ type: 'tool-result', toolCallId, toolName, dynamic: true, ...outcome });
+  }
+
+  /** A call for the host to run. Returns its id. */
+  hostCall(toolName: string, input: object): string {
+    this.calledHost = true;
+    return this.call(toolName, input, {});
+  }
+
+  /** Ends the host's step while agy's turn goes on. The usage comes once, with the turn's last step. */
+  pause(): void {
+    this.close({
+      finishReason: { unified: this.calledHost ? 'tool-calls' : 'stop', raw: undefined },
+      usage: toUsage(noUsage),
+    });
+  }
+
+  /** Any reason but `stop` or `error` would make a host call again. */
+  finish({ outcome, error, usage, conversationId, account, model }: Partial<TurnEnd> = {}): void {
+    if (error) this.fail(error, usage);
+    else {
+      const providerMetadata = { agy: { conversationId, account, model } };
+      this.close({
+        finishReason: { unified: 'stop', raw: outcome },
+        usage: toUsage(usage ?? noUsage),
+        providerMetadata,
+      });
+    }
+  }
+
+  fail(error: AgyError, usage = noUsage): void {
+    this.leave();
+    this.write({ type: 'error', error: toHostError(error, this.inOpenCode) });
+    this.close({ finishReason: { unified: 'error', raw: error.kind }, usage: toUsage(usage) });
+  }
+
+  private call(toolName: string, input: object, flags: { providerExecuted?: true; dynamic?: true }): string {
+    if (this.block?.type === 'text') this.leave();
+    const id = `agy_${randomUUID().replaceAll('-', '').slice(0, 24)}`;
+    // OpenCode 1.15 does not store a call that has no input parts.
+    this.write({ type: 'tool-input-start', id, toolName, ...flags });
+    this.write({ type: 'tool-input-end', id });
+    this.write({ type: 'tool-call', toolCallId: id, toolName, input: JSON.stringify(input), ...flags });
+    return id;
+  }
+
+  private enter(type: 'text' | 'reasoning'): string {
+    if (this.block?.type === type) return this.block.id;
+    this.leave();
+    this.block = { type, id: `${type}-${this.blocks++}` };
+    this.write({ type: `${type}-start`, id: this.block.id });
+    return this.block.id;
+  }
+
+  private leave(): void {
+    if (this.block) this.write({ type: `${this.block.type}-end`, id: this.block.id });
+    this.block = undefined;
+  }
+
+  private close(finish: Omit<Extract<LanguageModelV3StreamPart, { type: 'finish' }>, 'type'>): void {
+    if (this.finished) return;
+    this.leave();
+    this.write({ type: 'finish', ...finish });
+    this.finished = true;
+    this.stream.close();
+  }
+
+  private write(part: LanguageModelV3StreamPart): void {
+    if (!this.finished) this.stream.enqueue(part);
+  }
+}

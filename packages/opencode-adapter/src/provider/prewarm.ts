@@ -1,0 +1,14 @@
+import { route } from '@opencode-agy/engine';
+import type { Runtime } from '../runtime.ts';
+import { workdirFor } from './workdir.ts';
+
+/** Makes agy and one spare conversation ready for `modelId`. */
+export async function prewarm(
+  { engine, options, host, problem, connectedKey }: Runtime,
+  modelId: string,
+): Promise<void> {
+  if (problem) throw problem;
+  const directory = workdirFor(options, host?.directory ?? options.directory ?? process.cwd());
+  const setup = { directory, mode: 'default', skipPermissions: options.permissions === 'allow' } as const;
+  await engine.prewarm(route(options, modelId), setup, connectedKey);
+}

@@ -1,0 +1,60 @@
+import { AgyError, type Aside, checkSize, type Turn } from '@opencode-agy/engine';
+import type { Chat, Teller } from '../history/chat.ts';
+import { userInstructions } from '../history/instructions.ts';
+import { toContent } from '../history/to-content.ts';
+import { memoryOf, type Runtime } from '../runtime.ts';
+import { noticeBetweenTurns } from './notices.ts';
+import { adoptTitle } from './titles.ts';
+
+/** Hands what is new in a chat to the engine. */
+export function startTurn(runtime: Runtime, chat: Chat, workdir: string): Turn {
+  const { call, history } = chat;
+  const { engine, options, connectedKey } = runtime;
+  // Before anything waits or starts, so that a message past the limit is refused at once.
+  const newest = history.entries.slice(history.firstUnanswered).at(-1);
+  checkSize(toContent(newest?.parts ?? [], options.imageInput, () => {}));
+  checkKeyIsUsed(runtime);
+  const memory = memoryOf(runtime, call.sessionId);
+  memory.instructions = userInstructions(call, workdir);
+  const turn: Turn = engine.start({
+    route: chat.route(),
+    connectedKey,
+    lane: call.isSubagent ? 'automated' : 'interactive',
+    automation: call.isSubagent ? 'A subagent chat, whose prompt another agent writes,' : undefined,
+    directory: workdir,
+    mode: call.planMode ? 'plan' : 'default',
+    instructions: memory.instructions,
+    jsonSchema: call.jsonSchema,
+    skipPermissions: options.permissions === 'allow' && !call.planMode,
+    onAside: asideHandler(runtime, call.sessionId),
+    plan: (account) =>
+      chat.delivery(
+        account,
+        workdir,
+        tellerOf(() => turn),
+      ),
+  });
+  for (const text of memory.untold.splice(0)) turn.emit({ type: 'progress', text: `⚑ ${text}` });
+  return turn;
+}
+
+export const tellerOf = (turn: () => Turn): Teller => ({
+  line: (text) => turn().emit({ type: 'progress', text }),
+  notice: (text) => turn().emit({ type: 'notice', text }),
+});
+
+/** A function of its own, so that the handler, which outlives the turn, does not keep the prompt in memory. */
+function asideHandler(runtime: Runtime, sessionId: string | undefined): (aside: Aside) => void {
+  return (aside) => {
+    if (aside.type === 'notice') noticeBetweenTurns(runtime, sessionId, aside.text);
+    else if (sessionId) adoptTitle(runtime, sessionId, aside.title).catch(() => {});
+  };
+}
+
+/** Somebody who has connected a key does not expect their personal sign-in to be used. */
+function checkKeyIsUsed({ connectedKey, options }: Runtime): void {
+  if (!connectedKey || Object.values(options.accounts).some(({ auth }) => auth === 'api-key')) return;
+  const message =
+    'OpenCode has an API key for agy, but no account uses it, so nothing was sent. Run `opencode-agy accounts add key --auth api-key` and pick a model under agy/key/, or remove the key with `opencode auth logout`.';
+  throw new AgyError({ kind: 'bad-input', message });
+}
