@@ -20,10 +20,26 @@ const shared = {
 await Promise.all([
   build({
     ...shared,
-    entryPoints: ['index', 'server', 'plugin-provider', 'tui'].map((name) => `${entries}/${name}.ts`),
+    entryPoints: ['index', 'server', 'plugin-provider'].map((name) => `${entries}/${name}.ts`),
     outdir: 'dist',
     // What is imported lazily stays in chunks of its own, which a host's start does not load.
     splitting: true,
+  }),
+  // These two run in another thread or process, so each has its own chunks and loads no more than it needs.
+  build({
+    ...shared,
+    entryPoints: [`${entries}/tui.ts`],
+    outdir: 'dist',
+    splitting: true,
+    chunkNames: 'tui/[name]-[hash]',
+    external: ['opentui:*', '@opentui/*', 'solid-js'],
+  }),
+  build({
+    ...shared,
+    entryPoints: { cli: 'packages/cli/src/main.ts' },
+    outdir: 'dist',
+    splitting: true,
+    chunkNames: 'cli/[name]-[hash]',
   }),
   build({ ...shared, entryPoints: ['packages/agy-sim/src/main.ts'], outfile: 'packages/agy-sim/dist/agy.mjs' }),
 ]);

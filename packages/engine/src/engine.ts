@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { type Account, requireAutomation, resolveAccount } from './accounts/account.ts';
 import type { Route } from './accounts/route.ts';
 import { Catalog } from './catalog/catalog.ts';
@@ -17,7 +18,7 @@ export type TransportName = 'acp' | 'headless';
 // Loaded on first use, so that a host that never picks an agy model does not pay for them.
 const transportModules = {
   acp: async () => (await import('./acp/acp-transport.ts')).AcpTransport,
-  headless: async () => (await import('./acp/acp-transport.ts')).AcpTransport,
+  headless: async () => (await import('./headless/headless-transport.ts')).HeadlessTransport,
 };
 
 /** Everything that knows agy. Making one starts nothing. */
@@ -25,8 +26,8 @@ export class Engine {
   readonly installation: Installation;
   readonly catalog: Catalog;
   readonly conversations: Conversations;
-  /** Called when an agy process has started or ended. */
-  onWarmChange = (): void => {};
+  /** `warm` is sent when an agy process has started or ended. */
+  readonly events = new EventEmitter<{ warm: [] }>().setMaxListeners(0);
   private readonly limiters = new Map<string, Limiter>();
   private readonly transports = new Map<TransportName, Transport>();
   private readonly turns = new Set<Turn>();

@@ -1,4 +1,5 @@
-import { type AgyError, Engine } from '@opencode-agy/engine';
+import { EventEmitter } from 'node:events';
+import { type AgyError, Engine, type TurnEnd } from '@opencode-agy/engine';
 import { Bindings } from './history/bindings.ts';
 import type { UserPart } from './history/read-history.ts';
 import type { Host } from './hosts/host.ts';
@@ -25,6 +26,8 @@ interface Shared {
   /** The turns that are running, or waiting for the host's next call. */
   turns: Set<ChatTurn>;
   chats: Map<string, ChatMemory>;
+  /** `turn` is sent when a chat's turn has ended. */
+  events: EventEmitter<{ turn: [sessionId: string | undefined, end: TurnEnd] }>;
   /** The plugin instances that are using it. */
   hosts: Set<Host>;
 }
@@ -85,5 +88,6 @@ const createShared = (engine: Engine): Shared => ({
   bindings: new Bindings(engine),
   turns: new Set(),
   chats: new Map(),
+  events: new EventEmitter<{ turn: [string | undefined, TurnEnd] }>().setMaxListeners(0),
   hosts: new Set(),
 });

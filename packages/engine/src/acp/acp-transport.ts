@@ -95,10 +95,10 @@ export class AcpTransport implements Transport {
     }
     const agent = new Agent(this.engine.installation.launch(binary, account, args), account, this.engine.config);
     this.agents.set(agent, { key, fingerprint: binary.fingerprint });
-    this.engine.onWarmChange();
+    this.engine.events.emit('warm');
     void agent.process.ended.then(() => {
       this.agents.delete(agent);
-      this.engine.onWarmChange();
+      this.engine.events.emit('warm');
     });
     return agent;
   }

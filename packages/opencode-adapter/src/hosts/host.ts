@@ -34,3 +34,5 @@ export const providerName = 'Antigravity';
 export const permissionTool = 'agy_permission';
 /** OpenCode 2 draws a diff only for a tool of this name that it has run itself. */
 export const diffTool = 'apply_patch';
+/** On OpenCode 1 the TUI plugin reaches the server plugin by publishing a command: this, and then JSON. */
+export const tuiSignal = 'agy.signal ';

@@ -183,6 +183,7 @@ export class ChatTurn {
     this.runtime.turns.delete(this);
     this.chat.noteAnswer(this.answer.tail);
     this.out.finish({ ...end, error });
+    this.runtime.events.emit('turn', this.sessionId, end);
   }
 
   private park(): void {

@@ -1,10 +1,13 @@
 import type { Config, Hooks, PluginInput, PluginOptions } from '@opencode-ai/plugin';
 import { providerOn } from '../../provider/provider.ts';
 import { closeHost, openRuntime, type Runtime } from '../../runtime.ts';
-import { type CallFacts, type Host, permissionTool, providerId } from '../host.ts';
+import { pluginTools } from '../../tools/plugin-tools.ts';
+import { serveTui, type TuiServer } from '../../tui/serve-tui.ts';
+import { type CallFacts, type Host, permissionTool, providerId, tuiSignal } from '../host.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
+import { toHostTool } from './tools.ts';
 
 type Stored = Parameters<NonNullable<Hooks['experimental.chat.messages.transform']>>[1]['messages'];
 
@@ -32,7 +35,9 @@ export async function server(
     setTitle: async (id, title) => void (await client.session.update({ path: { id }, body: { title } })),
   };
   let runtime: Runtime;
+  let tui: TuiServer | undefined;
   let config: Config = {};
+  const tool: Hooks['tool'] = { [permissionTool]: prompts.tool };
   /** What each session's next call will be made from. */
   const shown = new Map<string, Stored>();
   const storedMessages = async (id: string): Promise<Stored> =>
@@ -43,12 +48,15 @@ export async function server(
       config = loaded;
       const { createProvider: _, ...given } = config.provider?.[providerId]?.options ?? {};
       runtime = openRuntime([pluginOptions, given], host);
+      tui = serveTui(runtime);
+      // The host reads the tools after the config, on which they depend.
+      for (const offered of pluginTools(runtime)) tool[offered.name] = toHostTool(offered, runtime, prompts);
       await register(config, runtime, ({ apiKey }: { apiKey?: string }) =>
         providerOn(Object.assign(runtime, { connectedKey: apiKey })),
       );
     },
     auth: { provider: providerId, methods: [{ type: 'api', label: 'Gemini API key' }] },
-    tool: { [permissionTool]: prompts.tool },
+    tool,
 
     async 'chat.message'({ sessionID }, { message, parts }) {
       const text = parts
@@ -89,12 +97,18 @@ export async function server(
     },
     async event({ event }) {
       if (event.type === 'session.idle') onIdle(event.properties.sessionID);
+      if (event.type === 'tui.command.execute' && event.properties.command.startsWith(tuiSignal)) {
+        await tui?.onSignal(JSON.parse(event.properties.command.slice(tuiSignal.length))).catch(() => {});
+      }
       // The SDK's types still describe older events.
       const { type, properties } = event as { type: string; properties: never };
       if (type === 'permission.asked') prompts.onAsked(properties);
       if (type === 'permission.replied') prompts.onReplied(properties);
     },
-    dispose: () => closeHost(host, { afterTurns: false }),
+    async dispose() {
+      tui?.close();
+      await closeHost(host, { afterTurns: false });
+    },
   };
 }
 

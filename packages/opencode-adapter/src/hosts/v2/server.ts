@@ -2,12 +2,14 @@ import type { Plugin } from '@opencode/plugin';
 import { namedModels, providerOptions, readHostConfigs } from '../../options/host-config.ts';
 import { providerOn } from '../../provider/provider.ts';
 import { closeHost, openRuntime } from '../../runtime.ts';
+import { serveTui } from '../../tui/serve-tui.ts';
 import { diffTool, type Host, providerId } from '../host.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
 import { factsOf, pendingOf } from './facts.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
 import { agyRpc } from './rpc.ts';
+import { addDiffTool, addTools } from './tools.ts';
 
 const ours = { providerID: providerId };
 
@@ -18,7 +20,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   const { directory, project } = context.location;
   const { session } = context;
   const prompts = new Prompts(context);
-  const rpc = await context.rpc.register(agyRpc, {});
+  const rpc = await context.rpc.register(agyRpc, { signal: async (signal): Promise<object> => tui.onSignal(signal) });
   const host: Host = {
     version: 2,
     directory,
@@ -31,13 +33,16 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   // The host shows a plugin `provider.agy.options` only after the models are registered, which needs them.
   const configs = readHostConfigs(directory);
   const runtime = openRuntime([context.options, ...configs.map(providerOptions)], host);
+  const tui = serveTui(runtime);
   const stopRefreshing = await register(context, runtime, configs.flatMap(namedModels));
   await prompts.install();
+  await addTools(context, runtime, prompts);
   const ownsDiffTool = await addDiffTool(context);
 
   await context.aisdk.hook(
     'sdk',
     (request) => {
+      runtime.connectedKey = request.options.apiKey;
       request.sdk = providerOn(openRuntime([context.options, request.options], host));
     },
     ours,
@@ -79,6 +84,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   return async () => {
     listening.abort();
     stopRefreshing();
+    tui.close();
     // A reload leaves the old instance's stream running. If the host is exiting instead, our exit hook ends agy.
     const closed = closeHost(host, { afterTurns: true });
     if (runtime.turns.size === 0) await closed;
@@ -97,32 +103,4 @@ async function listen(context: Plugin.Context, signal: AbortSignal): Promise<voi
         onIdle(event.data.sessionID);
     }
   }
-}
-
-/** Returns whether the tool is ours, which it is not if the name was taken. */
-async function addDiffTool(context: Plugin.Context): Promise<() => boolean> {
-  let isOurs = false;
-  await context.tool.transform((tools) => {
-    isOurs = !tools.get(diffTool);
-    if (!isOurs) return;
-    tools.add({
-      name: diffTool,
-      description: 'Used by the agy provider to show a change that agy has made. It changes nothing. Never call it.',
-      input: {
-        type: 'object',
-        properties: { file: { type: 'string' }, patch: { type: 'string' } },
-        required: ['file', 'patch'],
-      },
-      options: { codemode: false },
-      async execute(input) {
-        const { file, patch } = input as { file: string; patch: string };
-        const count = (sign: string): number => patch.slice(patch.indexOf('\n@@')).split(`\n${sign}`).length - 1;
-        return {
-          content: 'shown',
-          metadata: { files: [{ file, status: 'modified', patch, additions: count('+'), deletions: count('-') }] },
-        };
-      },
-    });
-  });
-  return () => isOurs;
 }

@@ -1,0 +1,1 @@
+export { AcpTransport as HeadlessTransport } from '../acp/acp-transport.ts';

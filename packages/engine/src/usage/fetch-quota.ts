@@ -1,0 +1,22 @@
+import type { Account } from '../accounts/account.ts';
+import { accountFlags } from '../accounts/account-home.ts';
+import type { Engine } from '../engine.ts';
+import { AgyError } from '../errors/agy-error.ts';
+import { runToEnd } from '../process/run-to-end.ts';
+import { parseQuota, type QuotaReading, saveQuota } from './quota.ts';
+
+/** Asks agy what is left, which makes no model call. Only ever at the user's request: Google forbids polling. */
+export async function fetchQuota({ catalog, installation, config }: Engine, account: Account): Promise<QuotaReading> {
+  if (account.auth === 'api-key') {
+    const message = `The account "${account.name}" uses an API key, for which agy reports no quota. See Google AI Studio.`;
+    throw new AgyError({ kind: 'bad-input', message });
+  }
+  // Signed out, this fails quietly, where `/usage` would open a browser.
+  await catalog.refresh(account);
+  const args = [...accountFlags(account), '-p', '/usage', '--output-format', 'json'];
+  const { stdout, failure } = await runToEnd(installation.launch(await installation.binary(), account, args), 30_000);
+  const reading = parseQuota(stdout, Date.now());
+  if (!reading) throw failure;
+  saveQuota(config.stateDir, account.name, reading);
+  return reading;
+}

@@ -1,0 +1,52 @@
+import type { Plugin } from '@opencode/plugin';
+import type { Runtime } from '../../runtime.ts';
+import { pluginTools } from '../../tools/plugin-tools.ts';
+import { diffTool } from '../host.ts';
+import type { Prompts } from './prompts.ts';
+
+// Without this a tool is offered only to the host's code-running tool.
+const options = { codemode: false } as const;
+
+export async function addTools(context: Plugin.Context, runtime: Runtime, prompts: Prompts): Promise<void> {
+  await context.tool.transform((tools) => {
+    for (const { name, description, parameters, required = [], run } of pluginTools(runtime)) {
+      tools.add({
+        ...{ name, description, options, input: { type: 'object', properties: parameters, required } },
+        execute: async (args, { sessionID, agent, signal, progress }) => ({
+          content: await run(runtime, args as Record<string, unknown>, {
+            ...{ sessionId: sessionID, agent, signal, asker: prompts.asker({ sessionID, agent }) },
+            progress: (title) => void progress({ title }).catch(() => {}),
+          }),
+        }),
+      });
+    }
+  });
+}
+
+/** Returns whether the tool is ours, which it is not if the name was taken. */
+export async function addDiffTool(context: Plugin.Context): Promise<() => boolean> {
+  let isOurs = false;
+  await context.tool.transform((tools) => {
+    isOurs = !tools.get(diffTool);
+    if (!isOurs) return;
+    tools.add({
+      name: diffTool,
+      description: 'Used by the agy provider to show a change that agy has made. It changes nothing. Never call it.',
+      input: {
+        type: 'object',
+        properties: { file: { type: 'string' }, patch: { type: 'string' } },
+        required: ['file', 'patch'],
+      },
+      options,
+      async execute(input) {
+        const { file, patch } = input as { file: string; patch: string };
+        const count = (sign: string): number => patch.slice(patch.indexOf('\n@@')).split(`\n${sign}`).length - 1;
+        return {
+          content: 'shown',
+          metadata: { files: [{ file, status: 'modified', patch, additions: count('+'), deletions: count('-') }] },
+        };
+      },
+    });
+  });
+  return () => isOurs;
+}

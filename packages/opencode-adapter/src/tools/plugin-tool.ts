@@ -1,0 +1,23 @@
+import type { Asker } from '../permissions/gate.ts';
+import type { Runtime } from '../runtime.ts';
+
+/** A tool that the plugin offers to the host's models, written once for both hosts. */
+export interface PluginTool {
+  name: string;
+  description: string;
+  /** JSON Schema properties. */
+  parameters: Record<string, object>;
+  required?: string[];
+  /** Returns what the model reads. The arguments are the model's, and not yet checked. */
+  run(runtime: Runtime, args: Record<string, unknown>, context: ToolContext): Promise<string>;
+}
+
+export interface ToolContext {
+  sessionId: string;
+  agent: string;
+  /** Fires on Stop. */
+  signal: AbortSignal;
+  asker: Asker;
+  /** Shows one line while the tool runs. */
+  progress(line: string): void;
+}

@@ -1,0 +1,3 @@
+import type { PluginTool } from '../tools/plugin-tool.ts';
+
+export const openTools: PluginTool[] = [];
