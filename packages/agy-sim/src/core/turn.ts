@@ -1,0 +1,123 @@
+import { flush } from '../runtime/output.ts';
+import { delayOf, pause } from '../runtime/timing.ts';
+import type { Step, Usage } from '../steps.ts';
+import { contextTokens, type Session, systemTokens } from './session.ts';
+import { addUsage, countTokens, noUsage, totalTokens } from './usage.ts';
+import type { ModelCall, ToolCall, View } from './view.ts';
+
+const CACHED_SHARE = 0.8;
+const SUMMARY_TOKENS = 200;
+
+/** The state of one turn, and the book-keeping of its model calls. */
+export class Turn {
+  readonly session: Session;
+  readonly view: View;
+  readonly abort = new AbortController();
+  readonly signal = this.abort.signal;
+  /** Tool results, as the model saw them. */
+  readonly results: string[] = [];
+  /** Steps to play once the turn has been answered. */
+  readonly later: Step[] = [];
+  /** Messages that arrived during the turn and wait for the model's next call. */
+  readonly steering: (() => Step[])[] = [];
+  /** Absent until a model call has ended. */
+  usage?: Usage;
+  /** Figures that a step dictates for the model call under way, or the next. */
+  pinned?: Partial<Usage>;
+  /** Goes before the next chunk of text. */
+  separator = '';
+  spoke = false;
+  private call?: ModelCall;
+
+  constructor(session: Session, view: View) {
+    this.session = session;
+    this.view = view;
+  }
+
+  get inCall(): boolean {
+    return this.call !== undefined;
+  }
+
+  async openCall(): Promise<ModelCall> {
+    if (this.call) return this.call;
+    const call = this.startCall();
+    await pause('firstText', this.signal);
+    return call;
+  }
+
+  async stream(kind: 'text' | 'thinking', chunks: string[], repeat = 1): Promise<void> {
+    const call = await this.openCall();
+    const paced = delayOf('chunk') > 0;
+    for (let round = 0; round < repeat; round++) {
+      for (const chunk of chunks) {
+        const hasRoom = kind === 'text' ? this.say(call, chunk) : this.think(call, chunk);
+        if (hasRoom && !paced) continue;
+        await (paced ? pause('chunk', this.signal) : flush());
+        this.signal.throwIfAborted();
+      }
+    }
+  }
+
+  /** Ends the model call under way, or an empty one, with the tools that it invokes. */
+  endCall(tools: Pick<ToolCall, 'name' | 'input'>[] = []): void {
+    const call = this.call ?? this.startCall();
+    const { conversation } = this.session;
+    const usage = this.measure(call, tools);
+    this.call = this.pinned = undefined;
+    this.usage = addUsage(this.usage ?? noUsage(), usage);
+
+    conversation.state.usage = addUsage(conversation.state.usage, usage);
+    conversation.state.cached = Math.floor((usage.input + usage.cached) * CACHED_SHARE);
+    this.setContext(totalTokens(usage));
+    conversation.addRow(call.index, {
+      source: 'MODEL',
+      type: 'PLANNER_RESPONSE',
+      input_tokens: usage.input,
+      cache_read_tokens: usage.cached,
+      output_tokens: usage.output,
+      content: call.text || undefined,
+      thinking: call.thinking || undefined,
+      tool_calls: tools.length ? tools.map(({ name, input }) => ({ name, args: input })) : undefined,
+    });
+    this.view.callEnded(call, usage, this.signal.aborted);
+  }
+
+  setContext(tokens: number): void {
+    this.session.conversation.state.tokens = tokens - systemTokens(this.session);
+  }
+
+  compact(): void {
+    const { conversation } = this.session;
+    const index = conversation.nextIndex();
+    conversation.state.tokens = Math.min(SUMMARY_TOKENS, Math.floor(conversation.state.tokens / 4));
+    conversation.state.cached = 0;
+    conversation.addRow(index, { source: 'SYSTEM', type: 'CHECKPOINT', content: 'The conversation was compacted.' });
+    this.view.compacted(index);
+  }
+
+  private startCall(): ModelCall {
+    this.call = { index: this.session.conversation.nextIndex(), startedAt: performance.now(), text: '', thinking: '' };
+    return this.call;
+  }
+
+  private say(call: ModelCall, chunk: string): boolean {
+    const shown = this.separator + chunk;
+    call.text += chunk;
+    this.separator = '';
+    this.spoke = true;
+    return this.view.text(shown, call.index);
+  }
+
+  private think(call: ModelCall, chunk: string): boolean {
+    call.thinking += chunk;
+    return this.view.thought(chunk);
+  }
+
+  private measure(call: ModelCall, tools: Pick<ToolCall, 'input'>[]): Usage {
+    const context = Math.max(1, contextTokens(this.session));
+    const cached = Math.min(this.session.conversation.state.cached, Math.floor(context * CACHED_SHARE));
+    const thinking = this.pinned?.thinking ?? countTokens(call.thinking);
+    const output = thinking + countTokens(call.text + tools.map(({ input }) => JSON.stringify(input)).join(''));
+    return { input: context - cached, cached, output, thinking, ...this.pinned };
+  }
+}

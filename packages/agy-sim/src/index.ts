@@ -1,0 +1,4 @@
+export { createSim, type Sim } from './api/create-sim.ts';
+export type { Image, PromptRecord, RecordOf, SimRecord, StartMode, StartRecord } from './records.ts';
+export type { Mode, Model, Rule, Scenario, StartFault, Timing } from './scenario.ts';
+export type { Step, ToolStep, Usage } from './steps.ts';

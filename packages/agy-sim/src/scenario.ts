@@ -1,0 +1,97 @@
+import type { StartMode } from './records.ts';
+import type { Step } from './steps.ts';
+
+export type Mode = 'default' | 'accept-edits' | 'auto' | 'plan';
+
+/** What the simulated agy is and does. Every key is optional. */
+export interface Scenario {
+  /** `1.5.18` by default. Older versions lack what agy lacked then. */
+  version?: string;
+  /** An object gives single delays; the others stay at zero. */
+  timing?: 'instant' | 'published' | Partial<Timing>;
+  /** `none` is signed in with no tier reported; `personal` reports Google AI Pro. */
+  plan?: 'none' | 'personal';
+  signedOut?: boolean;
+  /** A personal login in the system keyring, which `survives` a private folder. If it `wins`, it beats an API key too. */
+  keyring?: 'survives' | 'wins';
+  models?: (string | Model)[];
+  modelsFormat?: 'tsv' | 'status-line' | 'bare' | 'columns' | 'signed-out';
+  /** The exit code of `agy models`, whatever it printed. */
+  modelsExitCode?: number;
+  asks?: 'edits-and-commands' | 'commands' | 'nothing';
+  defaultMode?: Mode;
+  /** The `size` of `usage_update`. */
+  contextSize?: number;
+  /** The context size above which agy compacts by itself. */
+  compactAt?: number;
+  /** Consumed one per process start, across processes. */
+  startFaults?: StartFault[];
+  /** ACP methods that are never answered. */
+  stall?: string[];
+  ignoreCancel?: boolean;
+  /** Ignores SIGINT as well. */
+  ignoreSigterm?: boolean;
+  /** Stays alive after the end of input, and after the result of `-p`. */
+  neverExits?: boolean;
+  /** Writes all of stdout a byte at a time. */
+  bytewise?: boolean;
+  mcpCallLimitMs?: number;
+  /** How long a new session waits for its MCP servers. */
+  mcpReadyLimitMs?: number;
+  /** Headless: later results repeat an old error. By default, before 1.5.13. */
+  staleErrors?: boolean;
+  /** Headless: a stream process goes on after a failed turn instead of exiting with 3. */
+  survivesErrors?: boolean;
+  /** Headless: without `--add-dir`, tools work in agy's scratch folder. */
+  needsAddDir?: boolean;
+  /** For `/usage`, by bucket id: the fraction that is left, and the reset time. */
+  quota?: Record<string, number | { remaining: number; resetTime: string }>;
+  /** `false` keeps no log, for benchmarks. */
+  record?: boolean;
+  rules?: Rule[];
+}
+
+export interface Rule {
+  /** Fires when this occurs in the prompt; of several, the one that occurs last. `''` is the fallback. */
+  when: string;
+  steps: Step[];
+  /** How often it may fire, counted across processes. */
+  times?: number;
+}
+
+export interface Model {
+  id: string;
+  label: string;
+}
+
+/** Delays in milliseconds. */
+export interface Timing {
+  start: number;
+  firstSession: number;
+  nextSession: number;
+  /** From the start of a model call to its first output. */
+  firstText: number;
+  chunk: number;
+  tool: number;
+  models: number;
+  usage: number;
+  exit: number;
+}
+
+export type FaultName =
+  | 'ok'
+  | 'exit'
+  | 'hang'
+  | 'network'
+  | 'login-stall'
+  | 'signed-out'
+  | 'capacity'
+  | 'rate-limit'
+  | 'region'
+  | 'suspended';
+
+/** A fault strikes an `acp` or a headless start, unless `on` names a mode. */
+export type StartFault =
+  | FaultName
+  | { fault: FaultName; on?: StartMode; code?: number; stderr?: string }
+  | { replay: string; on?: StartMode; code?: number };
