@@ -9,6 +9,7 @@ import {
 } from '@opencode-agy/engine';
 import { showNotice } from '../provider/notices.ts';
 import type { PartWriter } from '../provider/part-writer.ts';
+import { withoutOwnLines } from '../provider/progress-lines.ts';
 import { workdirFor } from '../provider/workdir.ts';
 import { memoryOf, type Runtime } from '../runtime.ts';
 import type { Binding } from './bindings.ts';
@@ -69,7 +70,7 @@ function summaryRequest({ history }: Chat): Content[] {
       .join('\n') ?? '';
   // OpenCode 1 flattens the chat into its request.
   const end = last.lastIndexOf('</conversation>');
-  const flattened = end < 0 ? undefined : { text: last.slice(0, end), hash: '', replies: [] };
+  const flattened = end < 0 ? undefined : { text: withoutOwnLines(last.slice(0, end)), hash: '', replies: [] };
   const task = `${last.slice(end < 0 ? 0 : end + '</conversation>'.length).trim()}\n\nThe conversation is the record above. Use no tools, and answer with the summary alone.`;
   const budget = messageBudget - Buffer.byteLength(task);
   const seed = writeSeed(

@@ -1,6 +1,6 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultOutput } from '@ai-sdk/provider';
 import { permissionTool } from '../hosts/host.ts';
-import { isOwnLine, isStepResult } from '../provider/progress-lines.ts';
+import { stepResults, withoutOwnLines } from '../provider/progress-lines.ts';
 import type { Entry, History } from './read-history.ts';
 
 interface Item {
@@ -104,17 +104,15 @@ const userItem = ({ parts }: Entry): Item => ({
 function replyItems({ content }: LanguageModelV3Message): Item[] {
   const items = (typeof content === 'string' ? [] : content).flatMap((part): Item | Item[] => {
     // After a model switch OpenCode 1 turns reasoning into text, our notices with it.
-    if (part.type === 'text') return { role: 'assistant', text: keepLines(part.text, (line) => !isOwnLine(line)) };
+    if (part.type === 'text') return { role: 'assistant', text: withoutOwnLines(part.text) };
     // The progress lines are the only trace of a step that had no card.
-    if (part.type === 'reasoning') return { role: 'tool', text: keepLines(part.text, isStepResult) };
+    if (part.type === 'reasoning') return { role: 'tool', text: stepResults(part.text) };
     if (!('toolName' in part) || part.toolName === permissionTool) return [];
     const text = part.type === 'tool-call' ? JSON.stringify(part.input) : `gave: ${outputText(part.output)}`;
     return { role: 'tool', text: `${part.toolName} ${text}` };
   });
   return items.filter((item) => item.text.trim());
 }
-
-const keepLines = (text: string, keep: (line: string) => boolean): string => text.split('\n').filter(keep).join('\n');
 
 function outputText(output: LanguageModelV3ToolResultOutput): string {
   if (output.type === 'execution-denied') return 'denied';

@@ -20,11 +20,13 @@ export function stepLabel(step: Step, directory: string): string {
 export const shortPath = (path: string, directory: string): string =>
   isInside(directory, path) ? relative(directory, path) || '.' : path;
 
-/** The lines that we write for the user, and that must never reach agy as part of a history. */
-export const isOwnLine = (line: string): boolean =>
-  /^(⚑ |⟲ |◆ model: |… (still )?waiting|… .*trying again$|▸ (tool|response:) |● response )/.test(line);
+const ownLine =
+  /^(\[Assistant reasoning\]: )?(⚑ |⟲ |◆ model: |… (still )?waiting|… .*trying again$|▸ (tool|response:) |● response ).*\n?/gm;
 
-export const isStepResult = (line: string): boolean => /^[✓✗] /.test(line);
+/** Our notices and progress lines are for the user, and must never reach agy as part of a history. */
+export const withoutOwnLines = (text: string): string => text.replace(ownLine, '');
+
+export const stepResults = (reasoning: string): string => reasoning.match(/^[✓✗] .*/gm)?.join('\n') ?? '';
 
 function mostTelling({ action, input }: Step, directory: string): [name: string, value: string] | undefined {
   switch (action.kind) {

@@ -5,11 +5,10 @@ import { pluginTools } from '../../tools/plugin-tools.ts';
 import { serveTui, type TuiServer } from '../../tui/serve-tui.ts';
 import { type CallFacts, type Host, permissionTool, providerId, tuiSignal } from '../host.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
+import { dropFailedCompaction, hasUnansweredPrompt, isFromUser, type Stored, storedMessages } from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
 import { toHostTool } from './tools.ts';
-
-type Stored = Parameters<NonNullable<Hooks['experimental.chat.messages.transform']>>[1]['messages'];
 
 /** The plugin for OpenCode 1. It runs once for each directory. */
 export async function server(
@@ -40,8 +39,7 @@ export async function server(
   const tool: Hooks['tool'] = { [permissionTool]: prompts.tool };
   /** What each session's next call will be made from. */
   const shown = new Map<string, Stored>();
-  const storedMessages = async (id: string): Promise<Stored> =>
-    (await client.session.messages({ path: { id } })).data ?? [];
+  const compacted = new Set<string>();
 
   return {
     async config(loaded) {
@@ -62,6 +60,7 @@ export async function server(
       const text = parts
         .flatMap((part) => (part.type === 'text' && !part.synthetic && !part.ignored ? part.text : []))
         .join(' ');
+      if (compacted.delete(sessionID)) await dropFailedCompaction(client, sessionID).catch(() => {});
       if (message.model.providerID !== providerId || !text) return;
       await onPrompt(runtime, sessionID, text);
       onSteer(sessionID);
@@ -74,7 +73,9 @@ export async function server(
       if (agent === 'title') return;
       if (!isOurs) message.tools = { ...message.tools, [permissionTool]: false };
       // At a compaction the hook above sees only the part that is summarised.
-      const messages = isOurs && agent === 'compaction' ? await storedMessages(sessionID) : shown.get(sessionID);
+      const compacts = isOurs && agent === 'compaction';
+      const messages = compacts ? await storedMessages(client, sessionID) : shown.get(sessionID);
+      if (compacts) compacted.add(sessionID);
       shown.delete(sessionID);
       const agentPrompt = [config.agent?.[agent]?.prompt, message.system].filter(Boolean).join('\n\n');
       if (isOurs)
@@ -87,10 +88,8 @@ export async function server(
       if (model.providerID === providerId) headers['x-agy-agent'] = agent;
     },
     async 'experimental.compaction.autocontinue'({ sessionID, message }, output) {
-      if (message.model.providerID !== providerId) return;
-      const messages = await storedMessages(sessionID);
-      const lastPrompt = messages.findLast(isFromUser)?.info.id;
-      output.enabled = !messages.some(({ info }) => info.role === 'assistant' && info.parentID === lastPrompt);
+      if (message.model.providerID === providerId)
+        output.enabled = hasUnansweredPrompt(await storedMessages(client, sessionID));
     },
     async 'tool.execute.after'({ tool, sessionID }, output) {
       if (tool === 'question') onAnswers(sessionID, output.metadata?.answers);
@@ -111,10 +110,3 @@ export async function server(
     },
   };
 }
-
-/** Not the marker of a compaction, the turn that the host invents after one, or output that no model sees. */
-const isFromUser = ({ info, parts }: Stored[number]): boolean =>
-  info.role === 'user' &&
-  parts.some(
-    (part) => part.type === 'file' || (part.type === 'text' && !part.ignored && !part.metadata?.compaction_continue),
-  );

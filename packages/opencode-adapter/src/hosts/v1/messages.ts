@@ -1,0 +1,29 @@
+import type { Hooks, PluginInput } from '@opencode-ai/plugin';
+
+type Client = PluginInput['client'];
+export type Stored = Parameters<NonNullable<Hooks['experimental.chat.messages.transform']>>[1]['messages'];
+
+export const storedMessages = async (client: Client, id: string): Promise<Stored> =>
+  (await client.session.messages({ path: { id } })).data ?? [];
+
+/** Not the marker of a compaction, the turn that the host invents after one, or output that no model sees. */
+export const isFromUser = ({ info, parts }: Stored[number]): boolean =>
+  info.role === 'user' &&
+  parts.some(
+    (part) => part.type === 'file' || (part.type === 'text' && !part.ignored && !part.metadata?.compaction_continue),
+  );
+
+export function hasUnansweredPrompt(messages: Stored): boolean {
+  const lastPrompt = messages.findLast(isFromUser)?.info.id;
+  return !messages.some(({ info }) => info.role === 'assistant' && info.parentID === lastPrompt);
+}
+
+/** The host would run a failed compaction again in place of the next prompt, which would then never be answered. */
+export async function dropFailedCompaction(client: Client, id: string): Promise<void> {
+  const [marker, summary] = (await storedMessages(client, id)).slice(-2);
+  const hasFailed = summary?.info.role === 'assistant' && summary.info.summary && summary.info.error;
+  if (!hasFailed || !marker?.parts.every((part) => part.type === 'compaction')) return;
+  // The plugin's client has no method for this route.
+  const { _client: http } = client as unknown as { _client: { delete(request: { url: string }): Promise<unknown> } };
+  for (const { info } of [summary, marker]) await http.delete({ url: `/session/${id}/message/${info.id}` });
+}
