@@ -1,1 +1,108 @@
-export { AcpTransport as HeadlessTransport } from '../acp/acp-transport.ts';
+import { mkdirSync } from 'node:fs';
+import type { Account } from '../accounts/account.ts';
+import { type Model, pickModel } from '../catalog/families.ts';
+import type { Engine } from '../engine.ts';
+import { AgyError } from '../errors/agy-error.ts';
+import { closedError } from '../errors/transport-errors.ts';
+import { attempt } from '../state/state-file.ts';
+import type { ConversationSpec, Transport } from '../transport.ts';
+import { buildArgs } from './build-args.ts';
+import { Session } from './session.ts';
+import { StreamProcess } from './stream-process.ts';
+
+const maxProcesses = 16;
+const startTimeoutMs = 120_000;
+
+/** One kept-alive process for each conversation. Every flag is fixed at its start, so a change takes a new one. */
+export class HeadlessTransport implements Transport {
+  /** A session stays here until its process has ended. */
+  private readonly sessions = new Set<Session>();
+  private warming: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly engine: Engine) {}
+
+  async open(spec: ConversationSpec): Promise<Session> {
+    const session = await this.sessionFor(spec);
+    session.id = await session.agy.ready;
+    if (spec.id === undefined || spec.id === session.id) return session;
+    // agy only warns of an unknown id, and starts a new conversation. That one can take the re-seed.
+    session.isSpare = true;
+    session.finish();
+    const message = `agy has no conversation "${spec.id}" on this account.`;
+    throw new AgyError({ kind: 'conversation-lost', message });
+  }
+
+  async prewarm(spec: ConversationSpec): Promise<void> {
+    // One at a time, so that a second call finds the first one's spare.
+    const opening = this.warming.then(() => this.sessionFor(spec));
+    this.warming = opening.then((spare) => spare.finish()).catch(() => {});
+    const spare = await opening;
+    for (const other of this.sessions) if (other !== spare && other.isSpare && !other.inUse) other.abandon();
+    await spare.agy.ready;
+  }
+
+  async release(id: string): Promise<void> {
+    await Promise.all([...this.sessions].filter((session) => session.id === id).map(({ agy }) => agy.stop()));
+  }
+
+  isWarm(account: string): boolean {
+    return this.live().some(({ spec }) => spec.account.name === account);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.sessions].map(({ agy }) => agy.stop(closedError())));
+  }
+
+  private async sessionFor(spec: ConversationSpec): Promise<Session> {
+    const { installation, conversations, config, events } = this.engine;
+    const { account, directory, id } = spec;
+    const model = spec.model === undefined ? undefined : await this.listedModel(account, spec.model);
+    const binary = await installation.binary();
+    const staging = conversations.stagedFolder('');
+    const args = buildArgs({ ...spec, model: model?.id }, await installation.version(), staging);
+    const key = JSON.stringify([binary.fingerprint, account.name, account.apiKey, args]);
+    const warm = this.live().find(
+      (session) => !session.inUse && session.key === key && (id ? session.id === id : session.isSpare),
+    );
+    if (warm) return warm.take(spec);
+
+    // Two processes in one conversation write over each other.
+    if (id) await this.release(id);
+    const launch = installation.launch(binary, account, id ? [...args, '--conversation', id] : args, directory);
+    this.makeRoom();
+    attempt(() => mkdirSync(staging, { recursive: true, mode: 0o700 }));
+    const agy = new StreamProcess(launch, Math.min(startTimeoutMs, config.idleTimeoutMs));
+    const session = new Session(this.engine, agy, key, spec, model);
+    this.sessions.add(session);
+    events.emit('warm');
+    void agy.ended.then(() => {
+      this.sessions.delete(session);
+      events.emit('warm');
+    });
+    return session;
+  }
+
+  private async listedModel(account: Account, wanted: string): Promise<Model> {
+    const { catalog } = this.engine;
+    const known = attempt(() => pickModel(catalog.cached(account.name)?.models ?? [], wanted));
+    if (known) return known;
+    // The model may be newer than our list. Without any list, agy is the judge.
+    const models = await catalog.refresh(account).catch(() => undefined);
+    return models ? pickModel(models, wanted) : { id: wanted, name: wanted };
+  }
+
+  /** Ends the process that has been idle longest, sparing those that still run a command if it can. */
+  private makeRoom(): void {
+    const staying = [...this.sessions].filter(({ agy }) => !agy.stopping);
+    if (staying.length < maxProcesses) return;
+    const idle = staying.filter((session) => !session.inUse).sort((a, b) => a.lastUsed - b.lastUsed);
+    const leaving = idle.find((session) => !session.isServing) ?? idle[0];
+    if (leaving) return leaving.abandon();
+    const message = `${maxProcesses} headless agy processes are busy, which is the limit. Send the message again when one has finished.`;
+    throw new AgyError({ kind: 'limited', message });
+  }
+
+  private live(): Session[] {
+    return [...this.sessions].filter(({ agy }) => !agy.retired);
+  }
+}

@@ -1,0 +1,37 @@
+import { accountFlags } from '../accounts/account-home.ts';
+import { isAtLeast } from '../process/installation.ts';
+import type { ConversationSpec, Setup } from '../transport.ts';
+
+/** The flags that fix what a process can do. `spec.model` is a full id, so `--effort` could only conflict with it. */
+export function buildArgs(spec: ConversationSpec, version: string, stagingFolder: string): string[] {
+  const flags = {
+    model: spec.model,
+    project: spec.project,
+    sandbox: spec.sandbox,
+    mode: spec.mode === 'plan' && 'plan',
+    // Newer versions start in `auto`, which runs commands that nobody has allowed.
+    settings: isAtLeast(version, '1.5.2') && '{"agentMode":""}',
+    'dangerously-skip-permissions': spec.skipPermissions && spec.mode !== 'plan' && !spec.command,
+    'disable-slash-commands': !readsSlashCommands(spec),
+    'json-schema': enforcesSchema(spec) && JSON.stringify(spec.jsonSchema),
+    // Older versions give up on a turn after five minutes.
+    'print-timeout': !isAtLeast(version, '1.2.6') && '720h',
+  };
+  return [
+    ...accountFlags(spec.account),
+    ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
+    // The working directory alone is not always a workspace, and only in a workspace are reads free.
+    ...['--add-dir', spec.directory, '--add-dir', stagingFolder],
+    ...Object.entries(flags).flatMap(([name, value]) => {
+      if (!value) return [];
+      return value === true ? `--${name}` : [`--${name}`, value];
+    }),
+  ];
+}
+
+/** `--mode plan` does nothing while slash commands are off. */
+export const readsSlashCommands = ({ command, mode }: Setup): boolean => command === true || mode === 'plan';
+
+/** agy refuses a schema whose root is not an object. */
+export const enforcesSchema = ({ jsonSchema }: Setup): boolean =>
+  jsonSchema !== undefined && 'type' in jsonSchema && jsonSchema.type === 'object';

@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promises';
+import { AgyError } from '../errors/agy-error.ts';
+import { classify } from '../errors/classify.ts';
+import { AgyProcess, type Launch } from '../process/agy-process.ts';
+import { day, prune } from '../state/prune.ts';
+import { attempt } from '../state/state-file.ts';
+import { isConversationId } from '../transcript/agy-folder.ts';
+import { readEvents } from './read-events.ts';
+import type { Result, StepUpdate, StreamEvent } from './wire.ts';
+
+/** stderr is another pipe than the result, and may be read after it. */
+const lastWordsMs = 250;
+
+/** What agy has said about the current turn outside its events. */
+export interface Diagnostics {
+  lines: string[];
+  exited: boolean;
+  log?: string;
+}
+
+/** One `agy --input-format stream-json`, which holds one conversation. */
+export class StreamProcess {
+  readonly process: AgyProcess;
+  /** The conversation's id, from `init`. Rejects with the reason why agy did not start. */
+  readonly ready: Promise<string>;
+  /** Settles when agy is gone and all its events are read. */
+  readonly ended: Promise<AgyError>;
+  /** It takes no more messages. */
+  retired = false;
+  stopping = false;
+  private listener: (event: StreamEvent) => void = () => {};
+  private readonly ownLog: string;
+  private ownLogOffset = 0;
+
+  constructor(launch: Launch, startTimeoutMs: number) {
+    const logs = join(launch.stateDir, 'agy-logs');
+    attempt(() => mkdirSync(logs, { recursive: true, mode: 0o700 }));
+    void prune(logs, day);
+    this.ownLog = join(logs, `${randomUUID()}.log`);
+    this.process = new AgyProcess({ ...launch, args: [...launch.args, '--log-file', this.ownLog] });
+    this.process.child.once('exit', () => (this.retired = true));
+    readEvents(this.process.child.stdout, (event) => this.listener(event)).catch((error) =>
+      this.stop(AgyError.from(error)),
+    );
+    this.ended = this.watch();
+    this.ready = this.start(startTimeoutMs);
+  }
+
+  /** Sends one message, and gives its result, or the error that agy ended with instead. */
+  async send(content: string, onStep: (update: StepUpdate) => void): Promise<Result | AgyError> {
+    this.process.diagnostics = [];
+    this.ownLogOffset = attempt(() => statSync(this.ownLog).size) ?? 0;
+    this.process.child.stdin.write(`${JSON.stringify({ event: 'user', message: { content } })}\n`);
+    return this.until((event) => {
+      if (event.event === 'step_update') onStep(event.step_update);
+      return event.event === 'result' ? event.result : undefined;
+    });
+  }
+
+  async diagnostics(): Promise<Diagnostics> {
+    const exited = await Promise.race([this.ended.then(() => true), sleep(lastWordsMs, false)]);
+    return { lines: [...this.process.diagnostics, ...this.loggedFailure()], exited, log: this.process.log.path };
+  }
+
+  async stop(reason?: AgyError): Promise<void> {
+    this.retired = true;
+    this.stopping = true;
+    await this.process.stop(reason);
+    await this.ended;
+  }
+
+  private async start(timeoutMs: number): Promise<string> {
+    const message = `agy did not get ready in ${timeoutMs / 1000} s. Check that \`agy\` starts in a terminal; a slow MCP server in its config can cause this.`;
+    const timer = setTimeout(() => this.stop(new AgyError({ kind: 'timeout', message, passing: true })), timeoutMs);
+    const first = await this.until((event) => (event.event === 'step_update' ? undefined : event));
+    clearTimeout(timer);
+    if (AgyError.is(first)) throw first;
+    if (first.event === 'init' && isConversationId(first.conversation_id)) return first.conversation_id;
+    const { lines, log } = await this.diagnostics();
+    void this.stop();
+    if (first.event === 'result') throw classify([first.result.error, ...lines].join('\n'), log);
+    throw new AgyError({ kind: 'protocol', message: 'agy started a conversation without an id. Run `agy update`.' });
+  }
+
+  /** Listens until `pick` finds something in an event, or agy ends. */
+  private until<T>(pick: (event: StreamEvent) => T | undefined): Promise<T | AgyError> {
+    return new Promise((resolve) => {
+      void this.ended.then(resolve);
+      this.listener = (event) => {
+        const found = pick(event);
+        if (!found) return;
+        // What agy does between turns could be taken for the next turn's answer.
+        this.listener = () => (this.retired = true);
+        resolve(found);
+      };
+    });
+  }
+
+  private async watch(): Promise<AgyError> {
+    const error = await this.process.ended;
+    this.retired = true;
+    await nextTick();
+    const [logged] = this.loggedFailure();
+    if (logged) this.process.diagnostics.push(logged);
+    // It may quote the conversation.
+    attempt(() => rmSync(this.ownLog, { force: true }));
+    return logged && error.kind === 'crash' ? classify(logged, this.process.log.path) : error;
+  }
+
+  /** Some failures, a refused region for one, appear nowhere but in agy's own log. */
+  private loggedFailure(): string[] {
+    const log = attempt(() => readFileSync(this.ownLog).toString('utf8', this.ownLogOffset));
+    return log?.match(/agent executor error:.*/g)?.slice(-1) ?? [];
+  }
+}

@@ -1,0 +1,106 @@
+import { oneLine } from '../text/plain-text.ts';
+import type { Setup, WireEvent } from '../transport.ts';
+import { addUsage, noUsage, type Step, type Usage } from '../turn/events.ts';
+import { Answer } from './answer.ts';
+import { enforcesSchema } from './build-args.ts';
+import { readStep } from './read-step.ts';
+import type { Result, StepUpdate } from './wire.ts';
+
+/** The result follows a denial within milliseconds. A step cannot stay open for ever, since it pauses the watchdog. */
+const denialWithinMs = 5000;
+
+/** Reads the steps of one turn as events, and keeps what is needed to judge how it ended. */
+export class TurnReader {
+  usage: Usage = noUsage;
+  /** The latest thing that decides whether the turn is complete. Undefined until agy has taken the message. */
+  last?: 'work' | 'answer' | 'error';
+  /** A step or a model call went wrong, even if agy then recovered. */
+  stumbled = false;
+  compacted = false;
+  readonly steps = new Map<number, Step>();
+  /** Steps that ended with nothing to show. A denied step looks the same, and only the result tells them apart. */
+  doubtful: Step[] = [];
+  private doubtTimer?: NodeJS.Timeout;
+  private readonly answer: Answer;
+  private speaking?: { index: number; since: number };
+
+  constructor(
+    private readonly conversationId: string,
+    private readonly setup: Setup,
+    private readonly emit: (event: WireEvent) => void,
+  ) {
+    this.answer = new Answer(enforcesSchema(setup));
+  }
+
+  get unfinished(): Step[] {
+    return [...this.steps.values()].filter((step) => step.status === 'running');
+  }
+
+  read(update: StepUpdate): void {
+    this.last ??= 'work';
+    this.emit({ type: 'alive' });
+    if (update.usage && update.state !== 'ACTIVE') this.count(update.usage);
+    // `finish` only carries the answer to a JSON schema.
+    if (update.tool_name === 'finish' || update.step_type === 'finish') return;
+    if (update.tool_name || this.steps.has(update.step_index)) return this.readTool(update);
+    if (update.step_type === 'agent_response') return this.readResponse(update);
+    if (update.step_type === 'checkpoint') this.compacted = true;
+    if (update.step_type === 'error_message') {
+      this.last = 'error';
+      this.stumbled = true;
+    }
+  }
+
+  /** Shows all that was held back. */
+  close(result?: Result, denied: Step[] = []): void {
+    this.settleDoubts(denied);
+    const structured = result?.structured_output;
+    const text = structured ? JSON.stringify(structured) : this.answer.rest(result?.response);
+    if (text) this.emit({ type: 'text', text });
+  }
+
+  private readResponse({ step_index: index, state, text_delta: delta, duration_seconds: seconds }: StepUpdate): void {
+    // A denial ends the turn, so the steps before another model call have really run.
+    this.settleDoubts();
+    if (delta?.trim() && this.speaking?.index !== index) {
+      this.speaking = { index, since: performance.now() };
+      this.emit({ type: 'progress', text: `▸ response: ${oneLine(delta.replaceAll('\uFFFD', ''), 60)}` });
+    }
+    const text = this.answer.push(delta ?? '');
+    if (text) this.emit({ type: 'text', text });
+    this.last = 'work';
+    if (state !== 'DONE' || this.speaking?.index !== index) return;
+    this.last = 'answer';
+    const took = seconds ?? (performance.now() - this.speaking.since) / 1000;
+    this.emit({ type: 'progress', text: `● response (${took.toFixed(1)}s)` });
+  }
+
+  private readTool(update: StepUpdate): void {
+    const earlier = this.steps.get(update.step_index);
+    if (earlier && earlier.status !== 'running') return;
+    const step = readStep(update, earlier, this.conversationId, this.setup.directory);
+    this.steps.set(update.step_index, step);
+    // The model has yet to answer a step that worked. One that fails late does not undo the answer before it.
+    if (step.status === 'done') this.last = 'work';
+    if (step.status === 'failed') this.stumbled = true;
+    const mayBeDenied = step.status === 'failed' || (step.status === 'done' && step.output === undefined);
+    if (mayBeDenied && !this.setup.skipPermissions) {
+      this.doubtful.push(step);
+      this.doubtTimer ??= setTimeout(() => this.settleDoubts(), denialWithinMs);
+    } else if (!earlier || step.status !== 'running') this.emit({ type: 'step', step });
+  }
+
+  private settleDoubts(denied: Step[] = []): void {
+    clearTimeout(this.doubtTimer);
+    this.doubtTimer = undefined;
+    for (const step of this.doubtful.splice(0))
+      this.emit({ type: 'step', step: denied.includes(step) ? { ...step, status: 'failed', asked: true } : step });
+  }
+
+  private count(call: NonNullable<StepUpdate['usage']>): void {
+    const { input_tokens: input, cache_read_tokens: cacheRead, output_tokens: output } = call;
+    const context = input + cacheRead + output;
+    const thinking = call.thinking_tokens;
+    this.usage = addUsage(this.usage, { input, cacheRead, cacheWrite: 0, output, thinking, context });
+  }
+}

@@ -1,0 +1,36 @@
+import { checkSize, messageBudget } from '../conversations/conversations.ts';
+import type { Setup } from '../transport.ts';
+import type { Content } from '../turn/events.ts';
+import { answerAs } from '../turn/follow-ups.ts';
+import { asPlainMessage } from '../turn/literal-slash.ts';
+import { enforcesSchema, readsSlashCommands } from './build-args.ts';
+
+interface Draft {
+  content: Content[];
+  setup: Setup;
+  instructions?: string;
+  /** Writes a file outside the project, and returns its path. */
+  stage(extension: string, data: string | Buffer): string;
+}
+
+/** A message as the one text that headless agy takes, and the image files that it points to. */
+export function writeMessage({ content, setup, instructions, stage }: Draft): { text: string; images: string[] } {
+  const images = content.flatMap((part) =>
+    part.type === 'image'
+      ? stage(/^image\/(\w+)/.exec(part.mimeType)?.[1] ?? 'png', Buffer.from(part.data, 'base64'))
+      : [],
+  );
+  // agy cuts a long message at its end, where the user's own words are.
+  const fits = checkSize(content) + Buffer.byteLength(instructions ?? '') <= messageBudget;
+  const preface = [
+    instructions && (fits ? instructions : `Read and follow the instructions in ${stage('txt', instructions)}`),
+    ...images.map((path) => `The user attached an image. View it with your file tool before you answer: ${path}`),
+  ];
+  const parts = [
+    ...preface.flatMap((text): Content[] => (text ? [{ type: 'text', text }] : [])),
+    ...content,
+    ...(setup.jsonSchema && !enforcesSchema(setup) ? answerAs(setup.jsonSchema) : []),
+  ];
+  const safe = readsSlashCommands(setup) && !setup.command ? asPlainMessage(parts) : parts;
+  return { text: safe.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n'), images };
+}
