@@ -1,1 +1,5 @@
-export default { id: 'opencode-agy-provider', async tui(): Promise<void> {}, setup(): void {} };
+import { tui } from '../tui/shells/v1.ts';
+import { setup } from '../tui/shells/v2.ts';
+
+/** OpenCode 1 calls `tui`, and OpenCode 2 calls `setup`. */
+export default { id: 'opencode-agy-provider', tui, setup };

@@ -12,6 +12,8 @@ export interface Host {
   asker(call: Call, callTool: (name: string, input: object) => void): Asker;
   /** Shows a notice outside the reasoning panel. */
   notify(text: string, sessionId?: string): void;
+  /** Reaches every TUI plugin that is connected. */
+  tellTui(message: object): void;
   title(sessionId: string): Promise<string | undefined>;
   setTitle(sessionId: string, title: string): Promise<void>;
 }
@@ -36,3 +38,5 @@ export const permissionTool = 'agy_permission';
 export const diffTool = 'apply_patch';
 /** On OpenCode 1 the TUI plugin reaches the server plugin by publishing a command: this, and then JSON. */
 export const tuiSignal = 'agy.signal ';
+/** The same, in the other direction. */
+export const tuiMessage = 'agy.message ';

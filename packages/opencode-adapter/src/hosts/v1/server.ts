@@ -3,7 +3,7 @@ import { providerOn } from '../../provider/provider.ts';
 import { closeHost, openRuntime, type Runtime } from '../../runtime.ts';
 import { pluginTools } from '../../tools/plugin-tools.ts';
 import { serveTui, type TuiServer } from '../../tui/serve-tui.ts';
-import { type CallFacts, type Host, permissionTool, providerId, tuiSignal } from '../host.ts';
+import { type CallFacts, type Host, permissionTool, providerId, tuiMessage, tuiSignal } from '../host.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
 import { dropFailedCompaction, hasUnansweredPrompt, isFromUser, type Stored, storedMessages } from './messages.ts';
 import { Prompts } from './prompts.ts';
@@ -29,6 +29,10 @@ export async function server(
             body: { title: 'agy', message, variant: 'warning', duration: Math.max(5000, message.length * 60) },
           })
           .catch(() => {});
+    },
+    tellTui(message) {
+      const properties = { command: tuiMessage + JSON.stringify(message) };
+      client.tui.publish({ body: { type: 'tui.command.execute', properties } }).catch(() => {});
     },
     title: async (id) => (await client.session.get({ path: { id } })).data?.title,
     setTitle: async (id, title) => void (await client.session.update({ path: { id }, body: { title } })),

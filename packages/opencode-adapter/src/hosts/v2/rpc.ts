@@ -4,5 +4,5 @@ const anything = { type: 'object' } as const;
 export const agyRpc = {
   id: 'agy',
   methods: { signal: { input: anything, output: anything } },
-  events: { notice: { schema: anything } },
+  events: { notice: { schema: anything }, message: { schema: anything } },
 } as const;

@@ -27,6 +27,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
     worktree: project.directory,
     asker: ({ sessionId = '', agent = '' }) => prompts.asker({ sessionID: sessionId, agent }),
     notify: (text, sessionId = '') => void rpc.events.emit('notice', { text, sessionId }).catch(() => {}),
+    tellTui: (message) => void rpc.events.emit('message', { ...message }).catch(() => {}),
     title: async (sessionID) => (await session.get({ sessionID })).title,
     setTitle: async (sessionID, title) => void (await session.update({ sessionID, title })),
   };

@@ -1,0 +1,72 @@
+import { basename } from 'node:path';
+import type { ListedConversation } from '../protocol.ts';
+import { ask, type Shell } from '../shell.ts';
+import { age } from '../sidebar-lines.ts';
+import { conversationActions } from './conversation-actions.ts';
+import { type Action, type Outcome, runMenu } from './menu.ts';
+import { showPage } from './page.ts';
+
+const maxRows = 50;
+
+/** Every conversation can be found, but only the first matches are drawn. */
+export async function browse(shell: Shell): Promise<Outcome> {
+  const all = await ask(shell, 'browse');
+  if (all.length === 0) {
+    await showPage(shell, { title: 'Conversations', text: 'agy has no conversations yet.' });
+    return 'back';
+  }
+  const hasAccounts = all.some(({ account }) => account !== all[0]?.account);
+  const toAction = (conversation: ListedConversation): Action => {
+    const { title, directory, account, saved, updatedAt } = conversation;
+    const facts = [
+      saved && 'OpenCode',
+      hasAccounts && account,
+      folderName(directory),
+      updatedAt && age(updatedAt, Date.now()),
+    ];
+    return { title, footer: facts.filter(Boolean).join(' · '), value: () => conversationMenu(shell, conversation) };
+  };
+  const search = (query: string): Action[] => matching(all, query).slice(0, maxRows).map(toAction);
+  const title = `Conversations (${all.length.toLocaleString('en')})`;
+  return runMenu(shell, async () => ({
+    title,
+    placeholder: 'Search by title, folder or id',
+    choices: search(''),
+    search,
+  }));
+}
+
+export function matching(all: ListedConversation[], query: string): ListedConversation[] {
+  const words = query.toLowerCase().split(/\s+/);
+  return all.filter(({ title, directory = '', account, id }) => {
+    const text = `${title} ${directory} ${account}`.toLowerCase();
+    // Only the start of an id, or any short number would match most of them.
+    return words.every((word) => text.includes(word) || (word.length >= 4 && id.startsWith(word)));
+  });
+}
+
+const folderName = (directory = ''): string =>
+  basename(directory)
+    .replace(/\p{Cc}/gu, '')
+    .slice(0, 20);
+
+function conversationMenu(shell: Shell, conversation: ListedConversation): Promise<Outcome> {
+  const title = shell.sessionId() ? 'Link to this chat' : 'Link to a new chat';
+  const choices = [
+    { title, description: 'the next message continues it', value: () => link(shell, conversation) },
+    ...conversationActions(shell, conversation),
+  ];
+  const placeholder = `Conversation ${conversation.id}`;
+  return runMenu(shell, async () => ({ title: conversation.title.slice(0, 60), placeholder, choices }));
+}
+
+async function link(shell: Shell, conversation: ListedConversation): Promise<Outcome> {
+  const modelId = shell.modelId();
+  const sessionId = shell.sessionId() ?? (await shell.newChat());
+  const { otherAccount } = await ask(shell, 'link', { sessionId, modelId, conversation });
+  const advice = otherAccount
+    ? `Pick a model of the ${conversation.account} account to continue it.`
+    : `The next message${modelId ? '' : ' to an agy model'} continues it.`;
+  shell.toast(`Linked. ${advice}`, 'info');
+  return 'done';
+}

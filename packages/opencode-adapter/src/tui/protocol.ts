@@ -1,0 +1,94 @@
+// The TUI runs in another thread or process, and knows neither the options nor the engine. It asks the server plugin.
+import type { QuotaReading, TranscriptEntry } from '@opencode-agy/engine';
+
+export interface ConversationRef {
+  id: string;
+  account: string;
+  directory?: string;
+}
+
+/** What a request is about. */
+export interface Subject {
+  /** Missing on the home screen. */
+  sessionId?: string;
+  /** Missing while another provider's model is selected. */
+  modelId?: string;
+  conversation?: ConversationRef;
+  /** For `opening`: where the TUI is about to open agy. */
+  place?: string;
+}
+
+/** Each method, with what it answers. `object` stands for no more than "done". */
+export interface Answers {
+  state: ChatState;
+  /** The same, and one `changed` message when it is next out of date. */
+  watch: ChatState;
+  prewarm: object;
+  browse: ListedConversation[];
+  transcript: TranscriptEntry[];
+  /** The account that the selected model would use, if that is not the conversation's. */
+  link: { otherAccount?: string };
+  unlink: object;
+  handOver: Launch;
+  resumeCommand: string;
+  status: string[];
+  reset: object;
+  usage: string[];
+  /** The TUI's reply to an `open` message. */
+  opening: object;
+}
+
+export type Method = keyof Answers;
+
+export interface Signal extends Subject {
+  method: Method;
+  /** Given on OpenCode 1, where the reply has to come as a message. */
+  replyTo?: string;
+}
+
+export type Reply = { answer: unknown } | { error: string };
+
+export type Message =
+  { type: 'changed' } | { type: 'open'; sessionId: string } | { type: 'reply'; replyTo: string; reply: Reply };
+
+export interface ChatState {
+  conversation?: ConversationRef;
+  model?: string;
+  account: string;
+  /** agy reports none for an API key. */
+  hasQuota: boolean;
+  warm: boolean;
+  working: boolean;
+  queued: number;
+  /** The end of the breaker's pause, in epoch milliseconds. */
+  pausedUntil?: number;
+  spent: { group: string; until: number }[];
+  lastTurn?: LastTurn;
+  quota?: QuotaReading;
+}
+
+export interface LastTurn {
+  firstTextMs?: number;
+  /** From 0 to 1. */
+  cacheShare: number;
+}
+
+export interface ListedConversation extends ConversationRef {
+  title: string;
+  updatedAt: number;
+  inProject: boolean;
+  /** An OpenCode chat is bound to it. */
+  saved: boolean;
+}
+
+/** How to run agy's own interface on a conversation. It holds no key. */
+export interface Launch {
+  command: string[];
+  directory: string;
+  set: Record<string, string>;
+  unset: string[];
+  /** A named pipe from which the API key can be read once. */
+  keyPipe?: string;
+  /** On Windows, which has no such pipes: the variable that holds the key. */
+  keyEnv?: string;
+}

@@ -1,0 +1,35 @@
+import { type FSWatcher, mkdirSync, watch } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { attempt } from '@opencode-agy/engine';
+import type { Message } from '../protocol.ts';
+import type { Served } from '../serve-tui.ts';
+
+/** Announces the next change and then stops, so that a TUI that has quit or moved on leaves nothing running. */
+export function watchOnce({ runtime, watches }: Served, account: string): void {
+  if (watches.has(account)) return;
+  const { engine, events, options, host } = runtime;
+  const onChange = (): void => {
+    stop();
+    host?.tellTui({ type: 'changed' } satisfies Message);
+  };
+  // Other OpenCodes and the command line write these too.
+  const files = [engine.limiter(account).path, join(options.stateDir, 'quota', `${encodeURIComponent(account)}.json`)];
+  const watchers = files.map((path) => attempt(() => watchFile(path, onChange)));
+  const stop = (): void => {
+    watches.delete(account);
+    engine.events.off('warm', onChange);
+    events.off('turn', onChange);
+    for (const watcher of watchers) watcher?.close();
+  };
+  engine.events.on('warm', onChange);
+  events.on('turn', onChange);
+  watches.set(account, stop);
+}
+
+/** Through its folder, because each write replaces the file. Bun may name only the draft, `<name>.tmp-…`. */
+function watchFile(path: string, onChange: () => void): FSWatcher {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  return watch(dirname(path), { persistent: false }, (_, name) => {
+    if (!name || name === basename(path) || name.startsWith(`${basename(path)}.tmp`)) onChange();
+  }).on('error', () => {});
+}

@@ -1,0 +1,71 @@
+import type { Plugin } from '@opencode/plugin/tui';
+import { providerId } from '../../hosts/host.ts';
+import { agyRpc } from '../../hosts/v2/rpc.ts';
+import type { Message, Reply } from '../protocol.ts';
+import type { Shell } from '../shell.ts';
+import { loadSolid } from '../solid.ts';
+import { command, start } from '../start.ts';
+
+/** The TUI plugin for OpenCode 2. */
+export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
+  const { ui, data, client } = context;
+  const rpc = client.rpc(agyRpc);
+  const locationOf = (sessionId?: string) =>
+    (sessionId && data.session.get(sessionId)?.location) || context.location || data.location.default();
+
+  const shell: Shell = {
+    renderer: context.renderer,
+    solid: await loadSolid(),
+    colors() {
+      const { base, muted, feedback } = context.theme.text;
+      return { text: base, muted, warning: feedback.warning.base };
+    },
+    sessionId() {
+      const route = ui.router.current();
+      return route.type === 'session' ? route.sessionID : undefined;
+    },
+    modelId() {
+      const model = ui.model.current();
+      return model?.providerID === providerId ? model.modelID : undefined;
+    },
+    send: async (signal) => (await rpc.signal({ ...signal }, { location: locationOf(signal.sessionId) })) as Reply,
+    select({ title, placeholder, choices: options, search }) {
+      const chosen = ui.dialog.select({ title, placeholder, options, search });
+      ui.dialog.set({ size: 'large' });
+      return chosen;
+    },
+    show(render, onClose) {
+      ui.dialog.show(render, onClose);
+      ui.dialog.set({ size: 'large' });
+    },
+    close: () => ui.dialog.clear(),
+    toast: (message, variant) => ui.toast.show({ title: 'agy', message, variant }),
+    async newChat() {
+      const selected = ui.model.current();
+      const model = selected && { providerID: selected.providerID, id: selected.modelID, variant: selected.variant };
+      const { id } = await client.session.create({ location: locationOf(), model });
+      ui.router.navigate({ type: 'session', sessionID: id });
+      return id;
+    },
+  };
+
+  const plugin = start(shell);
+  const { id, title, group, keys, slash } = command;
+  context.keymap.layer(() => ({
+    mode: 'global',
+    commands: [{ id, title, group, slash, bind: keys.join(','), palette: true, run: () => void plugin.openDialog() }],
+  }));
+  const stops = [
+    plugin.stop,
+    ui.slot({ append: 'sidebar.content', render: plugin.sidebar }),
+    rpc.events.on('message', (event) => plugin.onMessage(event.data as Message)),
+    rpc.events.on('notice', (event) => {
+      const { text: message, sessionId } = event.data as { text: string; sessionId: string };
+      const duration = Math.max(5000, message.length * 60);
+      ui.toast.show({ title: 'agy', message, variant: 'warning', duration, sessionID: sessionId || undefined });
+    }),
+  ];
+  return () => {
+    for (const stop of stops) stop();
+  };
+}
