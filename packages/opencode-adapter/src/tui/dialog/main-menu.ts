@@ -19,7 +19,9 @@ export async function mainMenu(shell: Shell): Promise<void> {
       hasQuota && { title: 'Usage', description: 'ask agy for the quota', value: () => showUsage(shell, account) },
     ];
     return {
-      title: ['agy', model === 'default' ? 'its default model' : model, `${account} account`, stateInWords(state)].filter(Boolean).join(' · '),
+      title: ['agy', model === 'default' ? 'its default model' : model, `${account} account`, stateInWords(state)]
+        .filter(Boolean)
+        .join(' · '),
       placeholder: conversation ? `Conversation ${conversation.id}` : nothing,
       choices: actions.filter((action) => !!action),
     };

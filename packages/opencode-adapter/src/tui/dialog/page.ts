@@ -42,14 +42,20 @@ function drawPage(shell: Shell, { title, note, action }: Page, text: () => strin
     },
     children: measured,
   });
-  body.onKeyDown = (key: KeyEvent) => {
-    if (key.name !== 'return') return;
+  // Ahead of the host's keymap, for which the paging keys close the dialog and scroll the chat.
+  const onKey = (key: KeyEvent): void => {
+    if (key.name === 'return') onEnter();
+    else if (key.ctrl || key.meta || !body.handleKeyPress(key)) return;
     key.preventDefault();
-    onEnter();
+    key.stopPropagation();
   };
+  renderer.keyInput.prependListener('keypress', onKey);
   // After the host's own timer, which gives the focus back to the prompt when the previous dialog closes.
   const focusing = setTimeout(() => body.focus(), 1);
-  solid.onCleanup(() => clearTimeout(focusing));
+  solid.onCleanup(() => {
+    clearTimeout(focusing);
+    renderer.keyInput.off('keypress', onKey);
+  });
 
   const heading = words('text', element(solid, 'b', { children: title }));
   return element(solid, 'box', {
