@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
+import { fileName } from '../state/paths.ts';
 import { attempt } from '../state/state-file.ts';
 import { type Outcome, recordOutcome } from './breaker.ts';
 import { type Applicant, decide } from './decide.ts';
@@ -186,7 +187,7 @@ export class Limiter {
 }
 
 function statePath(stateDir: string, account: string): string {
-  const name = `${encodeURIComponent(account)}.json`;
+  const name = `${fileName(account)}.json`;
   const chosen = process.env.AGY_GUARD_STATE;
   // Beside that file and not in it: it may be opencode-agy-guard's own, which has another format and no accounts.
   return chosen ? `${resolve(chosen).replace(/\.json$/, '')}.${name}` : join(stateDir, 'limiter', name);
