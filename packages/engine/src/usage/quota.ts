@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import parseDuration from 'parse-duration';
 import * as z from 'zod/mini';
 import { span, when } from '../limiter/local-time.ts';
+import { fileName } from '../state/paths.ts';
 import { attempt, StateFile } from '../state/state-file.ts';
 import { oneLine } from '../text/plain-text.ts';
 
@@ -94,4 +95,4 @@ function toWindow(name: string, raw: unknown): QuotaWindow[] {
 }
 
 const quotaFile = (stateDir: string, account: string): StateFile<QuotaReading> =>
-  new StateFile(join(stateDir, 'quota', `${encodeURIComponent(account)}.json`), quotaReading);
+  new StateFile(join(stateDir, 'quota', `${fileName(account)}.json`), quotaReading);
