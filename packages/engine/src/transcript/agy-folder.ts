@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { join } from 'node:path';
+import { isInside } from '../state/paths.ts';
 import { attempt } from '../state/state-file.ts';
 
 /** Ids end up in paths and in agy's arguments, so one has no dot or slash and does not look like a flag. */
@@ -12,7 +13,7 @@ export function locate(agyDir: string, path: string, kind: 'isFile' | 'isDirecto
     // Opening a pipe would block for ever.
     if (!statSync(given, { throwIfNoEntry: false })?.[kind]()) return undefined;
     const real = realpathSync.native(given);
-    return real.startsWith(realpathSync.native(agyDir) + sep) ? real : undefined;
+    return isInside(realpathSync.native(agyDir), real) ? real : undefined;
   });
 }
 

@@ -68,7 +68,7 @@ export function parseSummaries(rows: SummaryRow[]): Conversation[] {
 function firstDirectory(uris: unknown): string | undefined {
   const list: unknown = attempt(() => JSON.parse(asText(uris)));
   const paths = Array.isArray(list) ? list.map((uri) => attempt(() => fileURLToPath(uri))) : [];
-  return paths.find((path) => path && path === plainText(path));
+  return paths.find((path) => path && path === plainText(path) && !/[\t\n]/.test(path));
 }
 
 const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
