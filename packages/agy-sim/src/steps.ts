@@ -51,12 +51,17 @@ export type ControlStep =
   | { repeat: number; steps: Step[] }
   /** Repeats while the last tool result contains the text. */
   | { while: string; steps: Step[] }
-  /** `turn` counts the recording's prompts from 0. */
-  | { replay: string; turn?: number };
+  /** Chooses by whether the last tool result contains the text. */
+  | { if: string; steps: Step[]; else?: Step[] }
+  | ReplayStep;
+
+/** `turn` counts the recording's prompts from 0. Headless agy then exits with `exit`, if that is given. */
+export type ReplayStep = { replay: string; turn?: number; exit?: number };
 
 export type AcpStep = { rpcError: string; code?: number };
 
 export type HeadlessStep =
+  | { whole: string }
   | { damaged: string }
   | { json: Json }
   | { step: 'system_message' | 'error_message' | 'checkpoint' | 'unknown' }

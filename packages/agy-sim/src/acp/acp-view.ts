@@ -1,6 +1,16 @@
 import { contextTokens } from '../core/session.ts';
+import type { Turn } from '../core/turn.ts';
 import { totalTokens } from '../core/usage.ts';
-import type { Ending, ModelCall, Question, SpecialStep, ToolCall, ToolOutcome, View } from '../core/view.ts';
+import type {
+  Ending,
+  ModelCall,
+  Question,
+  SpecialStep,
+  SystemStep,
+  ToolCall,
+  ToolOutcome,
+  View,
+} from '../core/view.ts';
 import { write } from '../runtime/output.ts';
 import { unlessAborted } from '../runtime/timing.ts';
 import type { Json, Usage } from '../steps.ts';
@@ -46,8 +56,8 @@ export class AcpView implements View {
     sendUsed(this.session, totalTokens(usage));
   }
 
-  compacted(): void {
-    sendUsed(this.session, contextTokens(this.session));
+  systemStep(type: SystemStep): void {
+    if (type === 'checkpoint') sendUsed(this.session, contextTokens(this.session));
   }
 
   toolStarted(call: ToolCall): void {
@@ -80,11 +90,12 @@ export class AcpView implements View {
     sendUpdate(this.sessionId, { ...describe('tool_call_update', call, status), ...describeOutput(call, outcome) });
   }
 
-  async special(step: SpecialStep): Promise<Ending | undefined> {
+  async special(step: SpecialStep, turn: Turn): Promise<Ending | undefined> {
     if ('rpcError' in step) return { type: 'rpc-error', message: step.rpcError, code: step.code ?? INTERNAL_ERROR };
     if ('replay' in step) return replay(this.session, step.replay, step.turn);
-    if ('damaged' in step) await this.session.active?.turn.stream('text', [step.damaged]);
-    if ('json' in step) await this.session.active?.turn.stream('text', [JSON.stringify(step.json)]);
+    if ('whole' in step) await turn.stream('text', [step.whole]);
+    if ('damaged' in step) await turn.stream('text', [step.damaged]);
+    if ('json' in step) await turn.stream('text', [JSON.stringify(step.json)]);
     return undefined;
   }
 

@@ -1,18 +1,18 @@
+import { respond } from '../core/commands.ts';
 import { describeFailure } from '../core/failure.ts';
-import { commandName, hear, type Message, matchRule } from '../core/hear.ts';
-import { play, playTurn } from '../core/play.ts';
+import { hear, type Message } from '../core/hear.ts';
+import { playLater } from '../core/play.ts';
 import { Turn } from '../core/turn.ts';
 import { totalTokens } from '../core/usage.ts';
 import type { Ending } from '../core/view.ts';
-import { record, scenario } from '../runtime/control.ts';
+import { scenario } from '../runtime/control.ts';
 import { log } from '../runtime/launch.ts';
-import { flush } from '../runtime/output.ts';
 import { since } from '../runtime/version.ts';
 import type { Json, Step, Usage } from '../steps.ts';
 import { AcpView } from './acp-view.ts';
 import { type AcpSession, findSession, stopWork } from './open-sessions.ts';
 import { INTERNAL_ERROR, INVALID_PARAMS, type Reply, RpcError } from './rpc.ts';
-import { COMMANDS, sendText } from './updates.ts';
+import { sendText } from './updates.ts';
 
 type Active = NonNullable<AcpSession['active']>;
 
@@ -30,25 +30,11 @@ export async function prompt(params: Json, reply: Reply): Promise<void> {
   );
   session.active = undefined;
   conclude(active, ending);
-  if (turn.later.length && ending.type !== 'cancelled') await playLater(session, turn.later);
+  if (turn.later.length && ending.type !== 'cancelled') await goOnInBackground(session, turn.later);
 }
 
 export function cancel(params: Json): void {
   if (!scenario.ignoreCancel) stopWork(findSession(params));
-}
-
-async function respond(turn: Turn, message: Message): Promise<Ending> {
-  const name = commandName(message.text);
-  if (name) {
-    const advertised = COMMANDS.some((command) => command.name === name);
-    record({ type: 'command', conversationId: turn.session.conversation.id, name, text: message.text, advertised });
-    if (!advertised) return { type: 'stopped', reason: 'end_turn' };
-  }
-  if (name !== 'compact') return playTurn(turn, hear(turn, message));
-
-  const ending = await playTurn(turn, matchRule(message.text, (when) => when.startsWith('/compact')) ?? []);
-  if (ending.type === 'stopped') turn.compact();
-  return ending;
 }
 
 /** The first prompt is answered at once, and the rest of the turn belongs to the second. */
@@ -80,18 +66,11 @@ function failureChunks({ text, split, bare }: Extract<Ending, { type: 'failed' }
   return split ? [whole.slice(0, 1), whole.slice(1, 2), whole.slice(2, middle), whole.slice(middle)] : [whole];
 }
 
-async function playLater(session: AcpSession, steps: Step[]): Promise<void> {
+async function goOnInBackground(session: AcpSession, steps: Step[]): Promise<void> {
   const turn = new Turn(session, new AcpView(session));
   session.background.add(turn);
-  try {
-    await flush();
-    await play(turn, steps);
-    if (turn.inCall) turn.endCall();
-  } catch (error) {
-    if (!turn.signal.aborted) log(`background task failed: ${(error as Error).message}`);
-  } finally {
-    session.background.delete(turn);
-  }
+  await playLater(turn, steps).catch((error: Error) => log(`background task failed: ${error.message}`));
+  session.background.delete(turn);
 }
 
 function readMessage(blocks: unknown): Message {

@@ -1,16 +1,8 @@
+import { COMMANDS } from '../core/commands.ts';
 import type { Session } from '../core/session.ts';
 import { scenario } from '../runtime/control.ts';
 import { since } from '../runtime/version.ts';
 import { sendUpdate } from './rpc.ts';
-
-export const COMMANDS = Object.entries({
-  goal: 'Run until the specified goal is completely finished.',
-  compact: 'Compact the conversation now (summarize history to free up the context window).',
-  schedule: 'Run an instruction on a recurring schedule or as a one-time timer.',
-  browser: 'Invoke a browser agent for web tasks.',
-  plan: 'Plan carefully before executing a task.',
-  'grill-me': 'Interview me to align on a plan.',
-}).map(([name, description]) => ({ name, description }));
 
 export function sendCommands({ conversation }: Session): void {
   sendUpdate(conversation.id, { sessionUpdate: 'available_commands_update', availableCommands: COMMANDS });

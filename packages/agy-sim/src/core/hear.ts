@@ -24,7 +24,7 @@ export function hear(turn: Turn, message: Message, fallback: (echo: string) => S
   const remembered = conversation.userMessages.length;
 
   conversation.state.tokens += countTokens(text) + message.images.length * IMAGE_TOKENS;
-  view.userMessage(conversation.addUserMessage(text, session.model.label));
+  const index = conversation.addUserMessage(text, session.model.label);
   const steps = lastingFailure ? [lastingFailure] : (matchRule(text) ?? fallback(echoOf(text)));
   record({
     type: 'prompt',
@@ -41,8 +41,11 @@ export function hear(turn: Turn, message: Message, fallback: (echo: string) => S
     mcpTools: session.mcp.tools().map(({ name }) => name),
   });
 
+  // A recording brings its own opening.
+  if (steps[0] && 'replay' in steps[0]) return steps;
+  view.userMessage(index);
   // The title is a model's work too, so a turn that fails at once gets none.
-  if (!conversation.state.title && !steps.slice(0, 1).some((step) => 'fail' in step || 'replay' in step)) {
+  if (!conversation.state.title && !(steps[0] && 'fail' in steps[0])) {
     conversation.state.title = titleOf(text);
     conversation.save();
     view.title(conversation.state.title);
@@ -61,10 +64,6 @@ export function matchRule(text: string, accepts: (when: string) => boolean = () 
     .filter(({ when }) => accepts(when) && text.includes(when))
     .sort((a, b) => b.end - a.end || b.when.length - a.when.length)
     .find(({ index, times }) => times === undefined || claim('rules', index, times))?.steps;
-}
-
-export function commandName(text: string): string | undefined {
-  return /^\/([\w-]+)(?:\s|$)/.exec(text)?.[1];
 }
 
 function cutMessage(text: string): string {

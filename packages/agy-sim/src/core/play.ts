@@ -6,6 +6,7 @@ import { log } from '../runtime/launch.ts';
 import { flush, write, writeBytewise, writeError } from '../runtime/output.ts';
 import { hang } from '../runtime/timing.ts';
 import type { Step, ToolStep } from '../steps.ts';
+import { describeFailure } from './failure.ts';
 import { failFromNowOn } from './hear.ts';
 import { contextTokens } from './session.ts';
 import type { Turn } from './turn.ts';
@@ -31,24 +32,29 @@ export async function playTurn(turn: Turn, steps: Step[]): Promise<Ending> {
     ending = { type: 'cancelled' };
   }
 
-  const { conversation } = turn.session;
   if (ending.type === 'failed') {
-    const { text: error } = ending;
-    conversation.state.lastError = error;
-    conversation.addRow(conversation.nextIndex(), {
-      source: 'SYSTEM',
-      type: 'ERROR_MESSAGE',
-      error,
-      content: `Error: ${error}`,
-    });
-  } else if (ending.type !== 'replayed' && ending.type !== 'rpc-error' && (turn.inCall || !turn.usage)) {
-    turn.endCall();
+    turn.session.conversation.state.lastError = describeFailure(ending.text).text;
+    turn.systemStep('error_message', ending.text);
   }
+  // ACP counts a model call that was cancelled; headless agy leaves it open.
+  const counts = ending.type === 'stopped' || (ending.type === 'cancelled' && turn.session.protocol === 'acp');
+  if (counts && (turn.inCall || !turn.usage)) turn.endCall();
   return ending;
 }
 
+/** Plays what goes on after a turn has been answered. */
+export async function playLater(turn: Turn, steps: Step[]): Promise<void> {
+  try {
+    await flush();
+    await play(turn, steps);
+    if (turn.inCall) turn.endCall();
+  } catch (error) {
+    if (!turn.signal.aborted) throw error;
+  }
+}
+
 /** Returns the ending, if one of the steps ends the turn. */
-export async function play(turn: Turn, steps: Step[]): Promise<Ending | undefined> {
+async function play(turn: Turn, steps: Step[]): Promise<Ending | undefined> {
   for (const step of steps) {
     turn.signal.throwIfAborted();
     const ending = await playStep(turn, step);
@@ -61,6 +67,7 @@ async function playStep(turn: Turn, step: Step): Promise<Ending | undefined> {
   const { conversation } = turn.session;
   if (isToolStep(step)) return playTools(turn, [step]);
   if ('parallel' in step) return playTools(turn, step.parallel);
+  if ('if' in step) return play(turn, turn.results.at(-1)?.includes(step.if) ? step.steps : (step.else ?? []));
   if ('steps' in step) return playLoop(turn, step);
   if ('stop' in step) return { type: 'stopped', reason: step.stop };
   if ('fail' in step) {
@@ -87,7 +94,7 @@ async function playStep(turn: Turn, step: Step): Promise<Ending | undefined> {
     // Whoever waits for the mark may rely on everything before it being in the pipe.
     await flush();
     record({ type: 'mark', name: step.mark, conversationId: conversation.id });
-  } else return turn.view.special(step);
+  } else return turn.view.special(step, turn);
   return undefined;
 }
 
@@ -97,7 +104,10 @@ async function playTools(turn: Turn, steps: ToolStep[]): Promise<Ending | undefi
   return ending ?? (turn.steering.length ? END_TURN : undefined);
 }
 
-async function playLoop(turn: Turn, loop: Extract<Step, { steps: Step[] }>): Promise<Ending | undefined> {
+async function playLoop(
+  turn: Turn,
+  loop: Exclude<Extract<Step, { steps: Step[] }>, { if: string }>,
+): Promise<Ending | undefined> {
   for (let round = 0; 'repeat' in loop ? round < loop.repeat : turn.results.at(-1)?.includes(loop.while); round++) {
     const ending = await play(turn, loop.steps);
     if (ending) return ending;

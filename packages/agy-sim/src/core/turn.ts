@@ -3,10 +3,16 @@ import { delayOf, pause } from '../runtime/timing.ts';
 import type { Step, Usage } from '../steps.ts';
 import { contextTokens, type Session, systemTokens } from './session.ts';
 import { addUsage, countTokens, noUsage, totalTokens } from './usage.ts';
-import type { ModelCall, ToolCall, View } from './view.ts';
+import type { ModelCall, SystemStep, ToolCall, View } from './view.ts';
 
 const CACHED_SHARE = 0.8;
 const SUMMARY_TOKENS = 200;
+const SYSTEM_ROWS = {
+  checkpoint: 'CHECKPOINT',
+  error_message: 'ERROR_MESSAGE',
+  system_message: 'SYSTEM_MESSAGE',
+  unknown: 'GENERIC',
+} as const;
 
 /** The state of one turn, and the book-keeping of its model calls. */
 export class Turn {
@@ -79,7 +85,7 @@ export class Turn {
       thinking: call.thinking || undefined,
       tool_calls: tools.length ? tools.map(({ name, input }) => ({ name, args: input })) : undefined,
     });
-    this.view.callEnded(call, usage, this.signal.aborted);
+    this.view.callEnded(call, usage);
   }
 
   setContext(tokens: number): void {
@@ -87,12 +93,18 @@ export class Turn {
   }
 
   compact(): void {
+    const { state } = this.session.conversation;
+    state.tokens = Math.min(SUMMARY_TOKENS, Math.floor(state.tokens / 4));
+    state.cached = 0;
+    this.systemStep('checkpoint', 'The conversation was compacted.');
+  }
+
+  systemStep(step: SystemStep, text: string): void {
     const { conversation } = this.session;
     const index = conversation.nextIndex();
-    conversation.state.tokens = Math.min(SUMMARY_TOKENS, Math.floor(conversation.state.tokens / 4));
-    conversation.state.cached = 0;
-    conversation.addRow(index, { source: 'SYSTEM', type: 'CHECKPOINT', content: 'The conversation was compacted.' });
-    this.view.compacted(index);
+    const fields = step === 'error_message' ? { error: text, content: `Error: ${text}` } : { content: text };
+    conversation.addRow(index, { source: 'SYSTEM', type: SYSTEM_ROWS[step], ...fields });
+    this.view.systemStep(step, index);
   }
 
   private startCall(): ModelCall {

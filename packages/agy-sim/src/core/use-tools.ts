@@ -1,11 +1,14 @@
 import { record } from '../runtime/control.ts';
 import { pause } from '../runtime/timing.ts';
 import type { Step, ToolStep } from '../steps.ts';
+import { askHooks } from './hooks.ts';
 import { judge } from './permissions.ts';
 import { prepareTool, type Tool, type ToolResult } from './tools.ts';
 import type { Turn } from './turn.ts';
 import { countTokens } from './usage.ts';
 import type { Ending, ToolCall } from './view.ts';
+
+const RULE_REFUSAL = 'Permission denied: the action matches a deny rule.';
 
 type PlaySteps = (steps: Step[]) => Promise<Ending | undefined>;
 
@@ -29,13 +32,14 @@ async function useTool(turn: Turn, step: ToolStep, tool: Tool, play: PlaySteps):
   };
   view.toolStarted(call);
   try {
-    const verdict = tool.refusal ? 'deny' : judge(session, call, step.asks);
-    if (verdict === 'deny') {
-      const result = tool.refusal ?? `Permission denied for ${call.permission?.action}: it matches a deny rule.`;
-      finish(turn, call, { status: 'failed', result });
+    const hooked = askHooks(session, call);
+    const ruled = judge(session, call, hooked.approved ? false : step.asks);
+    const refusal = tool.refusal ?? hooked.refusal ?? (ruled === 'deny' ? RULE_REFUSAL : undefined);
+    if (refusal !== undefined) {
+      finish(turn, call, { status: 'failed', result: refusal });
       return undefined;
     }
-    if (verdict === 'ask' && !(await view.approve(call, signal))) {
+    if (ruled === 'ask' && !(await view.approve(call, signal))) {
       finish(turn, call, { status: 'denied', result: 'The user denied permission.' });
       return { type: 'denied' };
     }

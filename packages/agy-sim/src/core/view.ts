@@ -1,4 +1,5 @@
-import type { AcpStep, HeadlessStep, Json, Usage } from '../steps.ts';
+import type { AcpStep, HeadlessStep, Json, ReplayStep, Usage } from '../steps.ts';
+import type { Turn } from './turn.ts';
 
 /** How a protocol shows a turn. The player decides what happens; a view only writes it down and asks the client. */
 export interface View {
@@ -7,18 +8,19 @@ export interface View {
   /** Both return false when the output should be flushed before more is written. */
   text(chunk: string, index: number): boolean;
   thought(chunk: string): boolean;
-  callEnded(call: ModelCall, usage: Usage, interrupted: boolean): void;
+  callEnded(call: ModelCall, usage: Usage): void;
   toolStarted(call: ToolCall): void;
   approve(call: ToolCall, signal: AbortSignal): Promise<boolean>;
   /** Resolves with what the user chose, or undefined when nobody can be asked. */
   ask(call: ToolCall, question: Question, signal: AbortSignal): Promise<string | undefined>;
   toolEnded(call: ToolCall, outcome: ToolOutcome): void;
-  compacted(index: number): void;
+  systemStep(type: SystemStep, index: number): void;
   /** Plays a step that only one protocol knows. The other protocol skips it. */
-  special(step: SpecialStep): Promise<Ending | undefined>;
+  special(step: SpecialStep, turn: Turn): Promise<Ending | undefined>;
 }
 
-export type SpecialStep = AcpStep | HeadlessStep | { replay: string; turn?: number };
+export type SystemStep = Extract<HeadlessStep, { step: string }>['step'];
+export type SpecialStep = AcpStep | HeadlessStep | ReplayStep;
 
 export interface ModelCall {
   index: number;

@@ -56,6 +56,7 @@ const ACP: FlagTable = {
   stdio: '1',
 };
 
+const HIDDEN = ['gemini_dir', 'h', 'help', 'version'];
 const SUBCOMMANDS: Record<string, FlagTable> = { acp: ACP, models: { help: '1' }, help: {} };
 const ALIASES: Record<string, string> = {
   p: 'print',
@@ -64,6 +65,13 @@ const ALIASES: Record<string, string> = {
   i: 'prompt-interactive',
   h: 'help',
 };
+
+export function flagNames(subcommand?: string): string[] {
+  const table = SUBCOMMANDS[subcommand ?? ''] ?? MAIN;
+  const names = Object.entries(table).flatMap(([name, release]) => (since(release) ? name.replace('=', '') : []));
+  const aliases = Object.keys(ALIASES).filter((alias) => names.includes(ALIASES[alias] ?? ''));
+  return [...names, ...aliases].filter((name) => !HIDDEN.includes(name)).sort();
+}
 
 /** Reads a command line as Go's flag package does: one dash or two, and a value after `=` or in the next argument. */
 export function parseFlags(argv: string[]): Flags {

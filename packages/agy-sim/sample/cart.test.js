@@ -1,0 +1,11 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { total } from './cart.js';
+
+test('the total counts every unit', () => {
+  const items = [
+    { name: 'tea', price: 350, quantity: 2 },
+    { name: 'cake', price: 400, quantity: 1 },
+  ];
+  assert.equal(total(items), 1100);
+});
