@@ -9,8 +9,8 @@ import { replayStart } from './headless/replay.ts';
 import { runHeadless } from './headless/run-headless.ts';
 import { failStart } from './headless/start.ts';
 import type { StartMode } from './records.ts';
-import { record } from './runtime/control.ts';
-import { exit, onSignal, refuse } from './runtime/exit.ts';
+import { onFolderRemoved, record } from './runtime/control.ts';
+import { exit, onSignal, refuse, shutDown } from './runtime/exit.ts';
 import { flags } from './runtime/launch.ts';
 import { write } from './runtime/output.ts';
 import { playStartFault } from './runtime/start-faults.ts';
@@ -36,6 +36,7 @@ async function main(): Promise<never> {
   // A client that has gone is noticed by the end of input.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   onSignal(() => refuse('error: context canceled', 1));
+  onFolderRemoved(() => shutDown(1, 'folder removed'));
   record({ type: 'start', mode, argv: process.argv.slice(2), cwd: process.cwd(), env: process.env });
 
   if (flags.error) return refuse(flags.error, 2);

@@ -8,6 +8,7 @@ import { simFolder } from '../sim-folder.ts';
 // argv[1] is the link that was run, not the bundle behind it.
 const files = simFolder(dirname(process.argv[1] ?? '.'));
 const GATE_POLL_MS = 5;
+const FOLDER_POLL_MS = 2000;
 
 let source: string | undefined;
 export let scenario: Scenario = {};
@@ -17,6 +18,11 @@ export function reloadScenario(): void {
   if (text === undefined || text === source) return;
   source = text;
   scenario = JSON.parse(text);
+}
+
+/** Notices that a test has cleaned up, so that an agy which was told to hang does not stay for ever. */
+export function onFolderRemoved(handle: () => void): void {
+  if (source !== undefined) setInterval(() => existsSync(files.scenario) || handle(), FOLDER_POLL_MS).unref();
 }
 
 export function record(body: RecordBody): void {
