@@ -36,7 +36,7 @@ export async function browse(shell: Shell): Promise<Outcome> {
   }));
 }
 
-export function matching(all: ListedConversation[], query: string): ListedConversation[] {
+function matching(all: ListedConversation[], query: string): ListedConversation[] {
   const words = query.toLowerCase().split(/\s+/);
   return all.filter(({ title, directory = '', account, id }) => {
     const text = `${title} ${directory} ${account}`.toLowerCase();

@@ -18,8 +18,8 @@ export async function handOver(runtime: Runtime, conversation: ConversationRef):
   const { account, binary, args, directory } = await prepare(runtime, conversation);
   if (!existsSync(directory)) throw new Error(`This conversation's folder is gone: ${directory}`);
   const { env } = engine.installation.launch(binary, account, args, directory);
-  const key = await keySource(account, options.stateDir);
   if (!(await letGo(runtime, conversation.id))) throw new Error(stillWorking);
+  const key = await keySource(account, options.stateDir);
   // A new pane has the terminal's environment, which can hold keys that ours does not.
   const ofOtherAccounts = [
     ...Object.values(options.accounts).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []),

@@ -1,4 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
+import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import which from 'which';
 import type { Launch } from '../protocol.ts';
@@ -41,8 +42,13 @@ export function findPlaces(env = process.env, platform = process.platform): Plac
     which
       .sync(program, { path: env.PATH ?? env.Path, all: true, nothrow: true })
       ?.find((hit) => platform !== 'win32' || !hit.startsWith(process.cwd()));
-  const run = async (program: string, args: string[]): Promise<string> =>
-    (await promisify(execFile)(program, args, { env, timeout: 20_000 })).stdout;
+  const run = (program: string, args: string[]): Promise<string> =>
+    promisify(execFile)(program, args, { env, timeout: 20_000 }).then(
+      ({ stdout }) => stdout,
+      // Node's own message repeats the whole command line.
+      ({ stderr }) =>
+        Promise.reject(new Error(`${basename(program)}: ${stderr?.trim() || 'it failed or did not answer'}`)),
+    );
   const argvOf = (launch: Launch): string[] => toProcess(launch, env, platform).argv;
   const window = (name: string, program: string, args: (launch: Launch) => string[]): Place => ({
     name: `a new ${name} window`,
