@@ -10,5 +10,6 @@ for (const name of Object.keys(process.env)) {
 }
 process.env.HOME = home;
 process.env.TMPDIR = home;
+Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
 
 afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));

@@ -13,6 +13,8 @@ export interface EngineConfig {
   keepWarmMs: number;
   /** How long agy gets to obey a cancel or a request to exit. */
   terminationGraceMs: number;
+  /** How long agy waits for a relayed tool before it is told to ask again. Its own limit is 180 s. */
+  toolWaitMs: number;
   limits?: LimitOptions;
   /** For agy's own default sign-in. */
   automation: boolean;
@@ -28,6 +30,7 @@ export function defaultConfig(): EngineConfig {
     idleTimeoutMs: 600_000,
     keepWarmMs: 900_000,
     terminationGraceMs: 3000,
+    toolWaitMs: 150_000,
     automation: false,
     accounts: {},
     routes: {},

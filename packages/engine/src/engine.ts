@@ -8,6 +8,7 @@ import { AgyError } from './errors/agy-error.ts';
 import { closedError } from './errors/transport-errors.ts';
 import { Limiter } from './limiter/limiter.ts';
 import { Installation, isAtLeast } from './process/installation.ts';
+import { Relay } from './relay/relay.ts';
 import type { Setup, Transport } from './transport.ts';
 import type { TurnRequest } from './turn/request.ts';
 import { startTurn } from './turn/run-turn.ts';
@@ -48,8 +49,17 @@ export class Engine {
 
   /** Starts agy and one spare conversation, for the next turn that needs a new one. */
   async prewarm(route: Route, setup: Setup, connectedKey?: string): Promise<void> {
-    const spec = { ...setup, account: resolveAccount(this.config, route.account, connectedKey), model: route.model };
+    const account = resolveAccount(this.config, route.account, connectedKey);
+    const spec = { ...setup, account, model: route.model, relay: setup.tools && new Relay(setup.tools) };
     await (await this.transportFor(spec)).prewarm(spec);
+  }
+
+  /** Loads the code that a first turn needs, and starts nothing. */
+  async preload(): Promise<void> {
+    await Promise.all([
+      import('proper-lockfile'),
+      transportModules[this.config.transport === 'headless' ? 'headless' : 'acp'](),
+    ]);
   }
 
   isWarm(account: string): boolean {
@@ -82,16 +92,23 @@ export class Engine {
     account,
     project,
     jsonSchema,
+    tools,
   }: Partial<Setup> & { account: Account }): Promise<TransportName> {
     const { transport } = this.config;
+    if (tools) requireAutomation(account, "Giving agy another program's tools");
     const version = await this.installation.version();
     const outdated = (problem: string): AgyError =>
       new AgyError({ kind: 'outdated', message: `agy ${version} is too old: ${problem} Run \`agy update\`.` });
     const hasAcp = isAtLeast(version, '1.5.13');
-    const wantsFlag = jsonSchema !== undefined && transport === 'auto' && account.automation;
+    const wantsFlag = jsonSchema !== undefined && transport === 'auto' && account.automation && !tools;
     const needsHeadless = project !== undefined || wantsFlag;
     if (transport !== 'headless' && hasAcp && !needsHeadless) return 'acp';
-    if (transport === 'acp' && !hasAcp) throw outdated('ACP needs 1.5.13.');
+    if ((transport === 'acp' || tools) && !hasAcp) throw outdated('ACP needs 1.5.13.');
+    if (tools)
+      throw new AgyError({
+        kind: 'bad-input',
+        message: 'The option "tools" needs ACP, and "transport" is "headless". Change one of them.',
+      });
     if (!isAtLeast(version, '1.1.15')) throw outdated('it cannot take messages on stdin.');
     if (transport === 'headless') return 'headless';
     if (!hasAcp && !account.automation)

@@ -1,5 +1,6 @@
 import type { Account } from './accounts/account.ts';
 import type { Model } from './catalog/families.ts';
+import type { HostTools, Relay } from './relay/relay.ts';
 import type { Content, TurnEnd, TurnEvent, Usage } from './turn/events.ts';
 
 /** A way of talking to agy: ACP or headless. */
@@ -21,6 +22,8 @@ export interface Setup {
   /** What the user wrote for the model to follow, beyond what agy reads by itself. */
   instructions?: string;
   sandbox?: boolean;
+  /** The caller's own tools, for agy to call. ACP only. */
+  tools?: HostTools;
   /** Headless only. */
   project?: string;
   /** The answer is one JSON value of this schema. Headless enforces that; ACP can only ask for it. */
@@ -37,6 +40,7 @@ export type Aside = { type: 'title'; title: string } | { type: 'notice'; text: s
 
 export interface ConversationSpec extends Setup {
   account: Account;
+  relay?: Relay;
   /** A full id or a family's id. Undefined lets agy choose. */
   model?: string;
   /** Undefined starts a new conversation. */

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { type AgyError, Engine, type TurnEnd } from '@opencode-agy/engine';
+import { type AgyError, Engine, type Setup, type TurnEnd } from '@opencode-agy/engine';
 import { Bindings } from './history/bindings.ts';
 import type { UserPart } from './history/read-history.ts';
 import type { Host } from './hosts/host.ts';
@@ -8,11 +8,13 @@ import type { ChatTurn } from './provider/chat-turn.ts';
 
 /** What this process remembers of a chat between calls. Losing it loses nothing that the user needs. */
 export interface ChatMemory {
+  /** The standing notices that have been shown. */
+  told: Set<string>;
   /** Notices that came between turns, for the next one's reasoning panel. */
   untold: string[];
   model?: string;
-  /** As its last turn had them, so that a compaction need not reopen the conversation. */
-  instructions?: string;
+  /** As its last turn had it, so that a compaction need not reopen the conversation. */
+  setup?: Pick<Setup, 'instructions' | 'tools'>;
   /** The title that we gave it, until agy's own arrives. */
   title?: string;
   /** Messages that a compaction took off the screen before agy heard them. */
@@ -74,7 +76,7 @@ export const turnsOf = (sessionId: string): ChatTurn[] =>
   [...everyShared.values()].flatMap(({ turns }) => [...turns].filter((turn) => turn.sessionId === sessionId));
 
 export function memoryOf({ chats }: Runtime, sessionId: string | undefined): ChatMemory {
-  const memory = (sessionId && chats.get(sessionId)) || { untold: [], swallowed: [] };
+  const memory = (sessionId && chats.get(sessionId)) || { told: new Set<string>(), untold: [], swallowed: [] };
   if (!sessionId) return memory;
   // Put back at the end, so that the first is the one that has been unused longest.
   chats.delete(sessionId);

@@ -2,6 +2,8 @@ import { accountFlags } from '../accounts/account-home.ts';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { closedError } from '../errors/transport-errors.ts';
+import { leanAgent, leanSetup } from '../relay/lean-agent.ts';
+import type { RelayServer } from '../relay/relay-server.ts';
 import type { Conversation, ConversationSpec, Transport } from '../transport.ts';
 import { Agent } from './agent.ts';
 import type { Session } from './session.ts';
@@ -10,6 +12,7 @@ import type { Session } from './session.ts';
 export class AcpTransport implements Transport {
   /** Each live process, with what it was started from. Retired ones stay here until they have ended. */
   private readonly agents = new Map<Agent, { key: string; fingerprint: string }>();
+  private relayServer?: Promise<RelayServer>;
   private spare?: Promise<Session | undefined>;
 
   constructor(private readonly engine: Engine) {}
@@ -48,52 +51,72 @@ export class AcpTransport implements Transport {
 
   async close(): Promise<void> {
     await Promise.all([...this.agents.keys()].map((agent) => agent.stop(closedError())));
+    (await this.relayServer)?.close();
+    this.relayServer = undefined;
   }
 
   private async start(spec: ConversationSpec): Promise<Session> {
     const offered = this.spare;
     this.spare = undefined;
     const spare = await offered;
-    if (spare?.agent.account.name === spec.account.name) {
+    // A conversation keeps the agent that it was started with.
+    if (spare?.agent.account.name === spec.account.name && !spare.spec.tools?.lean === !spec.tools?.lean) {
       try {
         return await this.resume(spare.id, spec);
       } catch (error) {
         if (!AgyError.is(error, 'conversation-lost')) throw error;
       }
     } else if (spare) this.spare ??= offered;
-    return (await this.agentFor(spec)).open(spec);
+    return this.openIn(spec);
   }
 
   private async resume(id: string, spec: ConversationSpec): Promise<Session> {
     const agent = await this.agentFor(spec);
     const session = this.find(id);
-    // The directory and the instructions can only be given when a session is opened.
+    // The directory, the instructions and the tools can only be given when a session is opened.
     if (
       session?.agent === agent &&
       session.spec.directory === spec.directory &&
-      session.spec.instructions === spec.instructions
+      session.spec.instructions === spec.instructions &&
+      session.endpoint?.tools.fingerprint === spec.relay?.tools.fingerprint
     ) {
       session.inUse = true;
       return session;
     }
     await this.release(id);
-    return (await this.agentFor(spec)).open({ ...spec, id });
+    return this.openIn({ ...spec, id });
+  }
+
+  private async openIn(spec: ConversationSpec): Promise<Session> {
+    if (spec.relay)
+      this.relayServer ??= import('../relay/relay-server.ts').then(({ RelayServer }) => new RelayServer());
+    const endpoint = spec.relay && (await (await this.relayServer)?.open(spec.relay.tools));
+    return (await this.agentFor(spec)).open(spec, endpoint);
   }
 
   private find(id: string): Session | undefined {
     return [...this.agents.keys()].find((agent) => agent.sessions.has(id))?.sessions.get(id);
   }
 
-  private async agentFor({ account, sandbox }: ConversationSpec): Promise<Agent> {
+  private async agentFor({ account, sandbox, tools }: ConversationSpec): Promise<Agent> {
     const binary = await this.engine.installation.binary();
-    const args = ['acp', ...accountFlags(account), ...(sandbox ? ['--sandbox'] : [])];
+    const args = ['acp', ...accountFlags(account)];
+    if (sandbox) args.push('--sandbox');
+    // agy takes an HTTP MCP server only in this mode, which also keeps one chat's server from the others.
+    if (tools) args.push('--process-per-session');
+    if (tools?.lean) args.push('--agent', leanAgent);
     const key = JSON.stringify([account.name, account.apiKey, args]);
     for (const [agent, started] of this.agents) {
       if (agent.retired) continue;
-      if (started.fingerprint !== binary.fingerprint) agent.retire();
-      else if (started.key === key) return agent;
+      if (started.fingerprint !== binary.fingerprint) {
+        agent.retire();
+        this.engine.catalog.refresh(agent.account).catch(() => {});
+      } else if (started.key === key) return agent;
     }
-    const agent = new Agent(this.engine.installation.launch(binary, account, args), account, this.engine.config);
+    const { installation, config } = this.engine;
+    const lean = tools?.lean ? leanSetup(config.stateDir) : undefined;
+    const launch = installation.launch(binary, account, lean ? [...args, '--log-file', lean.log] : args, lean?.folder);
+    const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config);
     this.agents.set(agent, { key, fingerprint: binary.fingerprint });
     this.engine.events.emit('warm');
     void agent.process.ended.then(() => {

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import { version } from '../../../../package.json';
@@ -6,6 +7,9 @@ import type { EngineConfig } from '../config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { oversizeLine } from '../errors/transport-errors.ts';
 import { AgyProcess, type Launch } from '../process/agy-process.ts';
+import { checkRelay } from '../relay/check-relay.ts';
+import type { Endpoint } from '../relay/relay-server.ts';
+import { attempt } from '../state/state-file.ts';
 import type { ConversationSpec } from '../transport.ts';
 import { Connection } from './connection.ts';
 import { Session } from './session.ts';
@@ -32,7 +36,7 @@ export class Agent {
   private readonly firstCommands = new Promise<void>((resolve) => (this.commandsListed = resolve));
 
   constructor(
-    launch: Launch,
+    private readonly launch: Launch & { agyLog?: string },
     readonly account: Account,
     readonly config: EngineConfig,
   ) {
@@ -48,29 +52,38 @@ export class Agent {
     this.process.child.once('exit', () => (this.retired = true));
     void this.process.ended.then(() => {
       this.retired = true;
+      for (const session of this.sessions.values()) session.endpoint?.close();
       this.sessions.clear();
+      attempt(() => launch.agyLog && rmSync(launch.agyLog));
       clearTimeout(this.tidyTimer);
     });
     this.ready = this.handshake();
   }
 
   /** Starts or resumes a session, and marks it in use. */
-  async open(spec: ConversationSpec): Promise<Session> {
+  async open(spec: ConversationSpec, endpoint?: Endpoint): Promise<Session> {
     this.opening++;
     try {
       await this.ready;
       const _meta = spec.instructions ? { antigravity: { systemPrompt: { append: spec.instructions } } } : undefined;
-      const params = { sessionId: spec.id, cwd: spec.directory, mcpServers: [], _meta };
+      const cwd = spec.tools?.lean ? this.launch.cwd : spec.directory;
+      const params = { sessionId: spec.id, cwd, mcpServers: endpoint ? [endpoint.server] : [], _meta };
       // Not `session/load`, which replays the history and "succeeds" for a conversation that is gone.
       const opened = wire.openedSession.parse(await this.request(spec.id ? 'session/resume' : 'session/new', params));
       const id = spec.id ?? opened.sessionId;
       if (!id)
         throw new AgyError({ kind: 'protocol', message: 'agy opened a session without an id. Run `agy update`.' });
-      const session = new Session(id, this, spec, opened, personalPlan(this.account, opened._meta));
+      const session = new Session(id, this, spec, opened, personalPlan(this.account, opened._meta), endpoint);
       session.inUse = true;
       this.sessions.set(id, session);
+      if (endpoint)
+        await checkRelay(endpoint, this.launch.agyLog, this.config.terminationGraceMs).catch((error) => {
+          void this.close(session);
+          throw error;
+        });
       return session;
     } catch (error) {
+      endpoint?.close();
       // agy reads its sign-in when it starts, so this process would never get better.
       if (!AgyError.is(error, 'conversation-lost')) this.retired = true;
       throw error;
@@ -84,6 +97,7 @@ export class Agent {
   async close(session: Session): Promise<void> {
     if (this.sessions.get(session.id) !== session) return;
     this.sessions.delete(session.id);
+    session.endpoint?.close();
     await this.request('session/close', { sessionId: session.id }, this.config.terminationGraceMs).catch(() => {});
   }
 

@@ -1,5 +1,6 @@
 import { type Model, pickModel } from '../catalog/families.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import type { Endpoint } from '../relay/relay-server.ts';
 import { oneLine } from '../text/plain-text.ts';
 import type { Conversation, ConversationSpec, Reply, WireEvent } from '../transport.ts';
 import { type Content, noUsage, type Verdict } from '../turn/events.ts';
@@ -35,6 +36,7 @@ export class Session implements Conversation {
     public spec: ConversationSpec,
     private readonly opened: wire.OpenedSession,
     readonly personalPlan?: string,
+    readonly endpoint?: Endpoint,
   ) {
     this.models = opened.models?.availableModels.map(({ modelId, name }) => ({ id: modelId, name })) ?? [];
     this.model = this.models.find((model) => model.id === opened.models?.currentModelId);
@@ -44,6 +46,7 @@ export class Session implements Conversation {
   /** A resumed session has forgotten its model and mode, and a new one may start in `auto`. */
   async configure(spec: ConversationSpec): Promise<void> {
     this.spec = spec;
+    if (this.endpoint) this.endpoint.calls = spec.relay?.calls;
     const wanted = spec.model ?? this.opened.models?.currentModelId;
     if (wanted && wanted !== this.model?.id) {
       const model = this.models.length > 0 ? pickModel(this.models, wanted) : { id: wanted, name: wanted };
@@ -60,7 +63,11 @@ export class Session implements Conversation {
   async prompt(content: Content[], emit: (event: WireEvent) => void): Promise<Reply> {
     const { directory, jsonSchema } = this.spec;
     if (jsonSchema)
-      emit({ type: 'notice', text: 'Over ACP agy is asked to follow the JSON schema, but nothing enforces it.' });
+      emit({
+        type: 'notice',
+        text: 'Over ACP agy is asked to follow the JSON schema, but nothing enforces it.',
+        standing: true,
+      });
     const reader = new PromptReader(emit, directory);
     const over = new AbortController();
     let giveUp = (): void => {};
@@ -112,6 +119,9 @@ export class Session implements Conversation {
 
   finish(): void {
     this.inUse = false;
+    // The relay holds the turn and all its tool results.
+    this.spec = { ...this.spec, relay: undefined };
+    if (this.endpoint) this.endpoint.calls = undefined;
     this.lastUsed = Date.now();
     this.agent.tidy();
   }

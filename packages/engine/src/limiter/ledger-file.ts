@@ -1,4 +1,3 @@
-import { rmdirSync, statSync } from 'node:fs';
 import { lock } from '../state/lock.ts';
 import { attempt, StateFile } from '../state/state-file.ts';
 import { advance, emptyLedger, type Ledger, ledgerSchema } from './ledger.ts';
@@ -50,7 +49,7 @@ export class LedgerFile {
 
   private async lockAndUpdate(): Promise<void> {
     this.library ??= (await import('proper-lockfile')).default;
-    const unlock = await lock(this.path, { onWait: () => this.dropFutureLock() });
+    const unlock = await lock(this.path);
     this.locking = undefined;
     clearImmediate(this.deferred);
     this.deferred = undefined;
@@ -80,12 +79,6 @@ export class LedgerFile {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     }
   };
-
-  /** A killed holder's lock expires by its age, which it never reaches once the clock has been set back. */
-  private dropFutureLock(): void {
-    const folder = `${this.path}.lock`;
-    attempt(() => statSync(folder).mtimeMs > Date.now() + 5000 && rmdirSync(folder));
-  }
 }
 
 // One listener for all accounts, since Node warns from the eleventh.

@@ -1,6 +1,6 @@
-import { mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { writeFileSync } from 'atomically';
 import * as z from 'zod/mini';
 
 const version = 1;
@@ -24,12 +24,16 @@ export class StateFile<T> {
   /** False when nothing was stored. A file from a newer version is left untouched. */
   write(data: T): boolean {
     if (this.load().newer) return false;
+    // Not a library's atomic write, since those install signal handlers in the host as they load.
+    const draft = `${this.path}.${randomUUID()}.tmp`;
     try {
       mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
       // An fsync on every turn would hold up all the other chats, for a file that can be rebuilt.
-      writeFileSync(this.path, JSON.stringify({ version, data }), { mode: 0o600, chown: false, fsync: false });
+      writeFileSync(draft, JSON.stringify({ version, data }), { mode: 0o600 });
+      renameSync(draft, this.path);
       return true;
     } catch {
+      attempt(() => rmSync(draft));
       return false;
     }
   }

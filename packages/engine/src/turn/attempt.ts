@@ -1,15 +1,14 @@
-import type { Account } from '../accounts/account.ts';
 import { personalPlanNotice } from '../accounts/personal-plan.ts';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Slot } from '../limiter/limiter.ts';
-import type { Conversation, Transport } from '../transport.ts';
+import type { Conversation, ConversationSpec, Transport } from '../transport.ts';
 import { converse } from './converse.ts';
 import type { Content } from './events.ts';
 import type { Delivery, TurnRequest } from './request.ts';
 import type { Turn } from './turn.ts';
 
-export type Job = TurnRequest & { account: Account; model?: string };
+export type Job = TurnRequest & ConversationSpec;
 
 /** A sign-in failure in a running turn is an expired token. agy has already retried capacity and network failures. */
 export const needsNewProcess = (error: AgyError): boolean => ['crash', 'timeout', 'signed-out'].includes(error.kind);
@@ -36,15 +35,17 @@ export class Attempt {
     try {
       if (delivery.resume) await this.lock(delivery.resume.id);
       const { lane, model, queueTimeoutMs } = job;
-      const onWait = (reason: string): void => turn.emit({ type: 'progress', text: `… waiting: ${reason}` });
+      const onWait = (reason: string): void => turn.emit({ type: 'progress', text: `… ${reason}` });
       slot = await engine.limiter(job.account.name).admit({ lane, model, queueTimeoutMs, signal: turn.signal, onWait });
+      // The slot is free while an answer is awaited, so that a child turn never queues behind its parent.
+      turn.onWaiting = (isWaiting) => (isWaiting ? slot?.pause() : slot?.resume());
+      if (turn.isWaiting) slot.pause();
       const conversation = await this.open(transport, delivery);
       turn.signal.throwIfAborted();
       const outcome = await converse({
         engine,
         job,
         turn,
-        slot,
         conversation,
         deliver: (send, next = delivery) => this.deliver(conversation, next, next === delivery, send),
         onAction: () => (this.acted = true),
@@ -114,7 +115,7 @@ export class Attempt {
 
   private async lock(id: string): Promise<void> {
     const onWait = (): void =>
-      this.turn.emit({ type: 'progress', text: '… waiting: another turn is using this conversation' });
+      this.turn.emit({ type: 'progress', text: '… Waiting: another turn is using this conversation.' });
     this.unlocks.push(await this.engine.conversations.lock(id, { signal: this.turn.signal, onWait }));
   }
 }

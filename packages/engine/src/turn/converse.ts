@@ -1,7 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
-import type { Slot } from '../limiter/limiter.ts';
+import { fellBack } from '../relay/lean-agent.ts';
 import type { Conversation, Reply, WireEvent } from '../transport.ts';
 import type { Job } from './attempt.ts';
 import { addUsage, type Content, type PermissionRequest, type Step, type Verdict } from './events.ts';
@@ -14,7 +14,6 @@ interface Context {
   engine: Engine;
   job: Job;
   turn: Turn;
-  slot: Slot;
   conversation: Conversation;
   /** Composes the turn's message, or a later one, and hands it to `send`. */
   deliver<T>(send: (content: Content[]) => T, later?: Delivery): T;
@@ -34,7 +33,9 @@ export async function converse(context: Context): Promise<'done' | 'cancelled'> 
     const { denial } = exchange;
     const followUp =
       (reply.stop === 'cut' && cuts++ < maxFollowUps && afterCut) ||
-      (denial?.feedback && denials++ < maxFollowUps && afterDenial(denial.feedback));
+      (denial?.feedback && denials++ < maxFollowUps && afterDenial(denial.feedback)) ||
+      (await job.relay?.calls?.undelivered());
+    if (turn.signal.aborted) break;
     if (!followUp) {
       if (reply.stop === 'cut')
         turn.emit({ type: 'notice', text: "agy's answer is still cut at the output limit. Ask it to go on." });
@@ -61,7 +62,6 @@ class Exchange {
   worked = false;
   /** The last denial, unless agy has answered since. */
   denial?: { feedback?: string };
-  private openRequests = 0;
   private watchdog?: Watchdog;
 
   constructor(private readonly context: Context) {}
@@ -70,13 +70,21 @@ class Exchange {
     const { engine, turn, conversation, deliver } = this.context;
     const cancel = (): void => conversation.cancel();
     turn.signal.addEventListener('abort', cancel);
-    turn.steer = conversation.steer && ((delivery) => deliver((more) => conversation.steer?.(more), delivery));
+    let mayHaveLostMessage = false;
+    const steer = (delivery: Delivery): void => {
+      deliver((more) => conversation.steer?.(more), delivery);
+      mayHaveLostMessage = true;
+    };
+    turn.steer = conversation.steer && steer;
     try {
       const replied = conversation.prompt(content, (event) => this.receive(event));
       const reply = await Promise.race([replied, this.stall(engine.config.idleTimeoutMs)]);
       turn.result.usage = addUsage(turn.result.usage, reply.usage);
+      mayHaveLostMessage &&= reply.stop === 'cancelled' || this.denial !== undefined;
       return reply;
     } finally {
+      // agy hears a steering message at its next step, and may never have got there. A new stamp causes a re-seed.
+      if (mayHaveLostMessage) engine.conversations.stamp(conversation.id);
       turn.steer = undefined;
       turn.signal.removeEventListener('abort', cancel);
       this.watchdog?.stop();
@@ -88,7 +96,7 @@ class Exchange {
     return new Promise((_, reject) => {
       this.watchdog = new Watchdog({
         limitMs,
-        isPaused: () => turn.runsStep || this.openRequests > 0,
+        isPaused: () => turn.runsStep || turn.isWaiting,
         onSilence: (ms) => turn.emit({ type: 'progress', text: `… still waiting for agy (${prettyMs(ms)})` }),
         onStall: () => {
           const message = `agy was silent for ${prettyMs(limitMs)}. Ask it to go on, or raise the option "idleTimeoutMs".`;
@@ -100,8 +108,10 @@ class Exchange {
   }
 
   private receive(event: WireEvent): void {
-    const { engine, turn, conversation, onAction } = this.context;
+    const { engine, turn, conversation, job, onAction } = this.context;
     this.watchdog?.feed();
+    if ('step' in event && job.relay?.isBetrayedBy(event.step))
+      return turn.cancel(fellBack(`it called ${event.step.name}`));
     switch (event.type) {
       case 'alive':
         if (event.contextLimit && conversation.model)
@@ -117,13 +127,12 @@ class Exchange {
       case 'step':
         this.worked = true;
         onAction();
-        return turn.emit({ type: 'step', step: this.marked(event.step) });
+        if (!job.relay?.owns(event.step)) turn.emit({ type: 'step', step: this.marked(event.step) });
+        return;
       case 'permission':
         return this.forwardPermission(event);
       case 'question':
-        return turn.emit({ ...event, respond: this.waitFor(event) });
-      case 'tool':
-        return turn.emit({ ...event, respond: this.waitFor(event) });
+        return turn.ask(event);
       default:
         turn.emit(event);
     }
@@ -132,29 +141,15 @@ class Exchange {
   private forwardPermission(request: PermissionRequest): void {
     const step = this.marked(request.step);
     this.context.turn.markAsked(step);
-    if (step.internal) return request.respond({ allow: true });
-    const respond = this.waitFor(request);
-    this.context.turn.emit({
+    if (step.internal || this.context.job.relay?.owns(step)) return request.respond({ allow: true });
+    this.context.turn.ask({
       ...request,
       step,
       respond: (verdict: Verdict) => {
         if (!verdict.allow) this.denial = verdict;
-        respond(verdict);
+        request.respond(verdict);
       },
     });
-  }
-
-  /** The limiter's slot is free while the answer is awaited, so that a child turn never queues behind its parent. */
-  private waitFor<Answer>(request: { respond(answer: Answer): void }): (answer: Answer) => void {
-    const { slot } = this.context;
-    if (this.openRequests++ === 0) slot.pause();
-    let answered = false;
-    return (answer) => {
-      if (answered) return;
-      answered = true;
-      if (--this.openRequests === 0) slot.resume();
-      request.respond(answer);
-    };
   }
 
   private marked(step: Step): Step {

@@ -17,7 +17,12 @@ export class EventQueue {
 
   /** Everything that is waiting. Empty if the wait was ended by `nudge`. */
   async take(): Promise<TurnEvent[]> {
-    if (this.events.length === 0) await new Promise<void>((resolve) => (this.wake = resolve));
+    if (this.events.length === 0) {
+      // agy's process does not keep a script alive, so this has to, for as long as somebody waits.
+      const keepAlive = setTimeout(() => {}, 2 ** 31 - 1);
+      await new Promise<void>((resolve) => (this.wake = resolve));
+      clearTimeout(keepAlive);
+    }
     const events = this.events;
     this.events = [];
     return events;

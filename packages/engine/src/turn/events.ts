@@ -6,8 +6,8 @@ export type TurnEvent =
   | { type: 'thought'; text: string }
   /** A line for the progress log, such as a wait and its reason. */
   | { type: 'progress'; text: string }
-  /** Something that the user has to see. */
-  | { type: 'notice'; text: string }
+  /** Something that the user has to see. A `standing` one stays true, and need not be shown on every turn. */
+  | { type: 'notice'; text: string; standing?: boolean }
   /** Sent when a step starts and when it ends. */
   | { type: 'step'; step: Step }
   | PermissionRequest
@@ -25,7 +25,7 @@ export interface Step {
   status: 'running' | 'done' | 'failed' | 'unfinished';
   /** Whether agy asked for permission first. */
   asked: boolean;
-  /** The step touches only agy's own notes on this conversation, or what we staged or relay for it. */
+  /** The step touches only agy's own notes on this conversation, or what we staged for it. */
   internal?: boolean;
   output?: string;
   exitCode?: number;

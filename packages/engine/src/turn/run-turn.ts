@@ -4,6 +4,7 @@ import { requireAutomation, resolveAccount } from '../accounts/account.ts';
 import { fallbackRoute, type Route } from '../accounts/route.ts';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { Relay } from '../relay/relay.ts';
 import { logRequest } from '../usage/request-log.ts';
 import { Attempt, needsNewProcess } from './attempt.ts';
 import { goOn } from './follow-ups.ts';
@@ -15,7 +16,7 @@ export function startTurn(engine: Engine, request: TurnRequest): Turn {
   const progress: Progress = { route: request.route, retries: 0 };
   const turn = new Turn(request.route.account);
   const timeoutMs = request.timeoutMs ?? engine.config.timeoutMs;
-  const timer = timeoutMs ? setTimeout(() => turn.cancel(timedOut(timeoutMs)), timeoutMs) : undefined;
+  const timer = timeoutMs ? setTimeout(() => turn.cancel(timedOut(timeoutMs)), timeoutMs).unref() : undefined;
   void turn.ended.then(({ account, model, outcome, error, usage, firstTextMs }) => {
     clearTimeout(timer);
     const latencyMs = Date.now() - at;
@@ -59,10 +60,11 @@ async function run(
   turn: Turn,
   progress: Progress,
 ): Promise<'done' | 'cancelled'> {
+  const relay = request.tools && new Relay(request.tools, { turn, waitMs: engine.config.toolWaitMs });
   for (;;) {
     const account = resolveAccount(engine.config, progress.route.account, request.connectedKey);
     if (request.automation) requireAutomation(account, request.automation);
-    const attempt = new Attempt(engine, { ...request, account, model: progress.route.model }, turn);
+    const attempt = new Attempt(engine, { ...request, relay, account, model: progress.route.model }, turn);
     try {
       return await attempt.run(
         progress.sentTo?.account === account.name ? goOnIn(progress.sentTo.id) : request.plan(account.name),

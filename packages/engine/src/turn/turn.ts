@@ -1,6 +1,15 @@
+import { setMaxListeners } from 'node:events';
 import { AgyError } from '../errors/agy-error.ts';
 import { EventQueue } from './event-queue.ts';
-import { noUsage, type Step, type TurnEnd, type TurnEvent } from './events.ts';
+import {
+  noUsage,
+  type PermissionRequest,
+  type QuestionRequest,
+  type Step,
+  type ToolRequest,
+  type TurnEnd,
+  type TurnEvent,
+} from './events.ts';
 import type { Delivery } from './request.ts';
 
 /** One turn of agy, as its caller sees it. It can be read in several goes, and ends exactly once. */
@@ -9,6 +18,9 @@ export class Turn {
   readonly result: Omit<TurnEnd, 'type' | 'outcome' | 'error'>;
   /** Set while a message can be added to the running prompt. */
   steer?: (delivery: Delivery) => void;
+  /** Told when the turn starts and stops waiting for its caller. */
+  onWaiting?: (isWaiting: boolean) => void;
+  private openRequests = 0;
   private readonly queue = new EventQueue();
   private readonly stop = new AbortController();
   private readonly openSteps = new Map<string, { step: Step; startedAt: number }>();
@@ -18,6 +30,8 @@ export class Turn {
   readonly ended = new Promise<TurnEnd>((resolve) => (this.onEnd = resolve));
 
   constructor(account: string) {
+    // Each of a round of parallel tool calls listens.
+    setMaxListeners(0, this.stop.signal);
     this.result = { account, usage: noUsage };
   }
 
@@ -28,6 +42,10 @@ export class Turn {
 
   get runsStep(): boolean {
     return this.openSteps.size > 0;
+  }
+
+  get isWaiting(): boolean {
+    return this.openRequests > 0;
   }
 
   /** The events since the last call. Waits for one, or for `wake`. */
@@ -59,6 +77,23 @@ export class Turn {
     if (this.isOver) return;
     if (event.type === 'text') this.result.firstTextMs ??= performance.now() - this.startedAt;
     this.queue.push(event.type === 'step' ? { type: 'step', step: this.timed(event.step) } : event);
+  }
+
+  /** Emits a request, and counts the turn as waiting until it is answered or no longer matters. */
+  ask<Request extends PermissionRequest | QuestionRequest | ToolRequest>(request: Request): void {
+    let isOpen = true;
+    const close = (): void => {
+      request.signal.removeEventListener('abort', close);
+      if (isOpen && --this.openRequests === 0) this.onWaiting?.(false);
+      isOpen = false;
+    };
+    if (this.openRequests++ === 0) this.onWaiting?.(true);
+    request.signal.addEventListener('abort', close);
+    const respond = (answer: never): void => {
+      close();
+      request.respond(answer);
+    };
+    this.emit({ ...request, respond });
   }
 
   /** A step that agy never reported on again must not be shown as passed. */

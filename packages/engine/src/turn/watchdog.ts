@@ -14,7 +14,6 @@ export class Watchdog {
   constructor({ limitMs, isPaused, onSilence, onStall }: Watch) {
     const tickMs = Math.min(1000, limitMs / 10);
     const firstReport = Math.min(30_000, limitMs / 2);
-    // This timer is also what keeps a script alive while its turn runs.
     this.timer = setInterval(() => {
       const before = this.silentMs;
       this.silentMs = isPaused() ? 0 : before + tickMs;
@@ -23,7 +22,7 @@ export class Watchdog {
         this.stop();
         onStall();
       } else if (reports(this.silentMs) > reports(before)) onSilence(this.silentMs);
-    }, tickMs);
+    }, tickMs).unref();
   }
 
   feed(): void {

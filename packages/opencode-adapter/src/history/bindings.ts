@@ -23,6 +23,8 @@ const bindingSchema = z.object({
   compacted: z.optional(z.object({ summary: z.string(), swallowed: z.boolean() })),
   /** The hash of the end of the last answer. It tells apart chats that have no session id and the same words. */
   answer: z.optional(z.string()),
+  /** It runs the lean agent, which is fixed when a conversation starts. */
+  lean: z.optional(z.boolean()),
   /** The user chose this conversation for the chat, whatever is on the screen. */
   linked: z.optional(z.boolean()),
   /** The account came from the model id, or from a fallback, and so does not hold for the chat's other models. */

@@ -78,6 +78,7 @@ export class Chat {
           stamp,
           lastMessageId: call.messageIds?.at(-1),
           summary: history.summary?.hash,
+          lean: runtime.options.tools === 'opencode' || undefined,
           borrowed: call.modelId.includes('/') || account !== this.route().account || undefined,
         };
         runtime.bindings.save(this.key, this.saved);
@@ -95,10 +96,14 @@ export class Chat {
     if (call.kind === 'aside') return undefined;
     // Read again: a steering message, or another process, may have written since the call came.
     const stored = runtime.bindings.read(this.key);
+    const lean = runtime.options.tools === 'opencode';
     const usable = stored.filter(
-      (binding) => binding.account === account && (hasSwallowed || !binding.compacted?.swallowed),
+      (binding) =>
+        binding.account === account &&
+        Boolean(binding.lean) === lean &&
+        (hasSwallowed || !binding.compacted?.swallowed),
     );
-    const mayAdopt = stored.length === 0 && history.firstUnanswered > 0 && call.sessionId !== undefined;
+    const mayAdopt = stored.length === 0 && !lean && history.firstUnanswered > 0 && call.sessionId !== undefined;
     const adopted = mayAdopt ? adoptFromBridge(call, history, runtime.options.stateDir) : undefined;
     return adopted?.binding.account === account ? adopted : bestMatch(usable, history, call);
   }

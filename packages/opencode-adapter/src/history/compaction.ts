@@ -54,7 +54,7 @@ export async function compact(runtime: Runtime, chat: Chat, out: PartWriter, sto
       compose: () => [{ type: 'text', text: '/compact' }],
       onSent: ({ stamp }) => runtime.bindings.save(sessionId, { ...binding, stamp, compacted, updatedAt: Date.now() }),
     };
-    const setup = { mode: 'default', command: true, instructions: memoryOf(runtime, sessionId).instructions } as const;
+    const setup = { mode: 'default', command: true, ...memoryOf(runtime, sessionId).setup } as const;
     const { error } = await runQuietly(runtime, { ...base, ...setup, plan: () => delivery }, stop);
     if (error) notice(`agy could not compact its own copy of the chat. ${error.message}`);
   }

@@ -1,4 +1,4 @@
-import { type Content, checkSize, goOn, messageBudget, type Target } from '@opencode-agy/engine';
+import { attempt, type Content, checkSize, goOn, messageBudget, type Target } from '@opencode-agy/engine';
 import type { Entry, History, UserPart } from './read-history.ts';
 import { writeSeed } from './seed.ts';
 import { toContent } from './to-content.ts';
@@ -23,12 +23,12 @@ export function compose({ history, heard, swallowed, imageInput, notice }: Draft
   const firstNew = Math.max(known, history.firstUnanswered);
   const missed = history.entries.slice(known, firstNew);
   const summary = isNew ? history.summary : undefined;
-  const input = toContent(
-    [...swallowed, ...history.entries.slice(firstNew).flatMap((entry) => entry.parts)],
-    imageInput,
-    notice,
-  );
-  if (missed.length === 0 && !summary) return input.length > 0 ? fit(input) : goOn;
+  const waiting = [swallowed, ...history.entries.slice(firstNew).map((entry) => entry.parts)];
+  // One that was refused for its size is still on the screen, and must not block all that follow it.
+  const input = waiting
+    .map((parts) => toContent(parts, imageInput, notice))
+    .flatMap((content) => (attempt(() => checkSize(content)) === undefined ? refused : content));
+  if (missed.length === 0 && !summary) return input.length > 0 ? fit(input) : [...orphanedResults(history), ...goOn];
 
   const message = input.length > 0 ? fit(input, leastHistoryBytes) : [takeOver];
   const lead = isNew
@@ -49,10 +49,24 @@ export function compose({ history, heard, swallowed, imageInput, notice }: Draft
   return [{ type: 'text', text: seed.text }, ...images, { type: 'text', text: bridge }, ...message];
 }
 
+const refused: Content = { type: 'text', text: '[A message here was too large to pass on.]' };
 const takeOver: Content = {
   type: 'text',
   text: "The user's last request in that record is not finished. Go on with it, and do not repeat what is done.",
 };
+
+/** The results of relayed calls whose turn is gone, after a restart of the caller for one. */
+function orphanedResults({ entries }: History): Content[] {
+  const replies = entries.at(-1)?.replies.slice(-2) ?? [];
+  if (replies.at(-1)?.role !== 'tool') return [];
+  const { text } = writeSeed(
+    'Below are your last tool calls, which have run.',
+    { text: '', hash: '', replies },
+    [],
+    messageBudget / 2,
+  );
+  return [{ type: 'text', text }];
+}
 
 function newestImages(entries: Entry[]): Content[] {
   const files = entries.flatMap((entry) => entry.parts.filter((part) => part.type === 'file')).slice(-8);

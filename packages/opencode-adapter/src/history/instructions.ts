@@ -5,9 +5,9 @@ import { type Call, userTexts } from '../provider/read-call.ts';
 
 const header = /^Instructions from: (.+)\n/gm;
 
-/** What the user wrote for the model to follow. OpenCode's own prompt is left out, since agy has its own. */
-export function userInstructions(call: Call, workdir: string): string | undefined {
-  const pieces = call.hostVersion ? [call.agentPrompt, ...instructionFiles(call, workdir)] : [call.system];
+/** What the user wrote for the model to follow. OpenCode's own prompt is left out, unless agy runs `lean`, without its own. */
+export function userInstructions(call: Call, workdir: string, lean: boolean): string | undefined {
+  const pieces = call.hostVersion && !lean ? [call.agentPrompt, ...instructionFiles(call, workdir)] : [call.system];
   const text = pieces.filter(Boolean).join('\n\n');
   const bytes = Buffer.byteLength(text);
   if (bytes <= messageBudget) return text || undefined;

@@ -46,7 +46,10 @@ export function readHistory({
     const message = prompt[index];
     if (!message || message.role === 'system') continue;
     history.asksToGoOn = false;
-    if (message.role !== 'user') {
+    if (
+      message.role !== 'user' ||
+      (hostVersion && prompt[index - 1]?.role === 'tool' && isToolMedia(message.content))
+    ) {
       (entries.at(-1) ?? history.summary)?.replies.push(message);
       history.firstUnanswered = entries.length;
       continue;
@@ -79,6 +82,10 @@ export function readHistory({
   }
   return history;
 }
+
+/** A host's message that carries the images of the tool results before it. */
+export const isToolMedia = ([first]: UserPart[]): boolean =>
+  first?.type === 'text' && /^Attached (media|image\(s\)) from tool result/.test(first.text);
 
 export const summaryHash = (summary: string): string => sha256(summary.trim());
 

@@ -37,7 +37,7 @@ export function writeSeed(lead: string, summary: History['summary'], entries: En
 
   const [first] = entries;
   const head = take([
-    ...(summary ? [{ role: 'summary', text: summary.text } as const] : []),
+    ...(summary?.text ? [{ role: 'summary', text: summary.text } as const] : []),
     ...(first ? [userItem(first)] : []),
   ]);
   const newest: string[] = [];
@@ -68,9 +68,9 @@ export function writeSeed(lead: string, summary: History['summary'], entries: En
         }),
       ];
   const lines = [
-    ...head.slice(0, summary ? 1 : 0),
+    ...head.slice(0, summary?.text ? 1 : 0),
     ...afterSummary,
-    ...head.slice(summary ? 1 : 0),
+    ...head.slice(summary?.text ? 1 : 0),
     ...gap,
     ...newest.reverse(),
   ];

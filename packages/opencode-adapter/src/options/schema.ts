@@ -26,14 +26,14 @@ const named = <T extends z.core.SomeType>(value: T): z.ZodMiniRecord<z.ZodMiniSt
   z.record(z.string(), value, 'an object');
 
 const lane = fields({
-  concurrency: z.optional(whole(1)),
+  concurrency: z.optional(whole(0)),
   minIntervalMs: z.optional(milliseconds(0)),
   jitterMs: z.optional(milliseconds(0)),
-  windowMs: z.optional(milliseconds(1)),
-  maxPerWindow: z.optional(whole(1)),
-  dailyCap: z.optional(whole(1)),
+  windowMs: z.optional(milliseconds(0)),
+  maxPerWindow: z.optional(whole(0)),
+  dailyCap: z.optional(whole(0)),
   maxQueue: z.optional(whole(0)),
-  queueTimeoutMs: z.optional(milliseconds(1)),
+  queueTimeoutMs: z.optional(milliseconds(0)),
 });
 
 const account = fields({
@@ -66,6 +66,7 @@ export const optionsSchema = fields({
   idleTimeoutMs: z.optional(milliseconds(1)),
   keepWarmMs: z.optional(milliseconds(0)),
   terminationGraceMs: z.optional(milliseconds(1)),
+  toolWaitMs: z.optional(milliseconds(1)),
   prewarm: z.optional(flag),
   limits: z.optional(fields({ interactive: z.optional(lane), automated: z.optional(lane) })),
   automation: z.optional(flag),

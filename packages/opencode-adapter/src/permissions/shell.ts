@@ -40,7 +40,13 @@ function visit(value: unknown, outerSource: string, parts: ShellParts): void {
   // These evaluate their operands as arithmetic, which can run commands.
   if (node.type === 'TestCommand' || node.type === 'ArithmeticCommand')
     parts.commands.push(source.slice(node.pos, node.end));
-  if (node.type === 'Redirect' && node.target && !node.operator.endsWith('&')) addPath(node.target.value, parts);
+  // A loop over PATH or the like changes what the commands in it run.
+  if ((node.type === 'For' || node.type === 'Select') && /^[A-Z_]{2,}$/.test(node.name.value))
+    parts.commands.push(`for ${node.name.value}`);
+  if (node.type === 'Redirect' && node.target) addPath(node.target.value, parts);
+  // Where this leads cannot be known, so it must not pass as part of an allowed command.
+  if (node.type === 'Redirect' && /[$`]/.test(node.target?.text ?? ''))
+    parts.commands.push(source.slice(node.pos, node.end));
   // The parser fills in some children only when they are asked for, and `toJSON` asks.
   const fields = 'toJSON' in node && typeof node.toJSON === 'function' ? node.toJSON() : node;
   for (const child of Object.values(fields)) visit(child, source, parts);

@@ -1,12 +1,20 @@
-import { plainText, type QuestionRequest, type Turn, type TurnEnd, type TurnEvent } from '@opencode-agy/engine';
+import {
+  plainText,
+  type QuestionRequest,
+  type ToolRequest,
+  type Turn,
+  type TurnEnd,
+  type TurnEvent,
+} from '@opencode-agy/engine';
 import type { Chat } from '../history/chat.ts';
 import { diffTool } from '../hosts/host.ts';
 import { Gate } from '../permissions/gate.ts';
 import { Watch } from '../permissions/watch.ts';
 import type { Runtime } from '../runtime.ts';
+import { relayedResult } from '../tools/relay.ts';
 import { AnswerText } from './answer-text.ts';
 import { Cards } from './cards.ts';
-import { showNotice } from './notices.ts';
+import { isFirstTime, showNotice } from './notices.ts';
 import type { PartWriter } from './part-writer.ts';
 import { stepLine } from './progress-lines.ts';
 import { hasTool } from './read-call.ts';
@@ -31,6 +39,7 @@ export class ChatTurn {
   /** What the user chose in the host's question dialog. */
   answers?: string[][];
   private steerWanted = false;
+  private abandoned?: NodeJS.Timeout;
   /** A message came too late to steer, and gets a turn of its own after this one. */
   private owesTurn = false;
 
@@ -78,6 +87,7 @@ export class ChatTurn {
   continueIn(chat: Chat, out: PartWriter): void {
     const hasNewMessage = chat.history.entries.length > this.chat.history.entries.length;
     const isSameSetup = chat.call.planMode === this.chat.call.planMode && chat.call.modelId === this.chat.call.modelId;
+    clearTimeout(this.abandoned);
     this.chat = chat;
     this.out = out;
     this.gate = this.openGate();
@@ -135,7 +145,9 @@ export class ChatTurn {
       case 'progress':
         return out.line(plainText(event.text));
       case 'notice':
-        return this.notice(event.text);
+        return event.standing && !isFirstTime(this.runtime, this.sessionId, event.text)
+          ? undefined
+          : this.notice(event.text);
       case 'step':
         out.line(stepLine(event.step, this.workdir));
         this.cards.show(event.step, out);
@@ -146,10 +158,17 @@ export class ChatTurn {
       case 'question':
         return this.ask(event);
       case 'tool':
-        return;
+        return this.relay(event);
       case 'end':
         return this.end(event);
     }
+  }
+
+  private relay({ name, input, respond }: ToolRequest): void {
+    if (!hasTool(this.chat.call, name))
+      return respond({ content: [{ type: 'text', text: `${name} is no longer available.` }], isError: true });
+    const id = this.out.hostCall(name, input);
+    this.awaited.set(id, ({ call }) => respond(relayedResult(call.prompt, id)));
   }
 
   private ask({ questions, respond }: QuestionRequest): void {
@@ -189,6 +208,9 @@ export class ChatTurn {
   private park(): void {
     this.cards.suspend(this.out);
     this.out.pause();
+    // A host says when it will not call again. Any other caller may just never come back.
+    if (!this.runtime.host)
+      this.abandoned = setTimeout(() => this.cancel(), this.runtime.options.idleTimeoutMs).unref();
   }
 
   private openGate(): Gate {

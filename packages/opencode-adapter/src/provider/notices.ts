@@ -16,3 +16,9 @@ export function noticeBetweenTurns(runtime: Runtime, sessionId: string | undefin
   if (untold.length < 5) untold.push(text);
   runtime.host?.notify(oneLine(text, 1000), sessionId);
 }
+
+/** For a notice that stays true, and is shown once in each chat. */
+export function isFirstTime(runtime: Runtime, sessionId: string | undefined, text: string): boolean {
+  const { told } = memoryOf(runtime, sessionId);
+  return !told.has(text) && Boolean(told.add(text));
+}

@@ -9,6 +9,7 @@ export async function prewarm(
 ): Promise<void> {
   if (problem) throw problem;
   const directory = workdirFor(options, host?.directory ?? options.directory ?? process.cwd());
-  const setup = { directory, mode: 'default', skipPermissions: options.permissions === 'allow' } as const;
+  const tools = options.tools === 'agy' ? undefined : { list: [], lean: options.tools === 'opencode' };
+  const setup = { directory, tools, mode: 'default', skipPermissions: options.permissions === 'allow' } as const;
   await engine.prewarm(route(options, modelId), setup, connectedKey);
 }

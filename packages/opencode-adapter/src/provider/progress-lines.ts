@@ -21,7 +21,7 @@ export const shortPath = (path: string, directory: string): string =>
   isInside(directory, path) ? relative(directory, path) || '.' : path;
 
 const ownLine =
-  /^(\[Assistant reasoning\]: )?(⚑ |⟲ |◆ model: |… (still )?waiting|… .*trying again$|▸ (tool|response:) |● response ).*\n?/gm;
+  /^(\[Assistant reasoning\]: )?(⚑ |⟲ |◆ model: |… (still w|W)aiting|… .*trying again$|▸ (tool|response:) |● response ).*\n?/gm;
 
 /** Our notices and progress lines are for the user, and must never reach agy as part of a history. */
 export const withoutOwnLines = (text: string): string => text.replace(ownLine, '');

@@ -14,6 +14,8 @@ export interface AgyProvider extends ProviderV3 {
 }
 
 export function providerOn(runtime: Runtime): AgyProvider {
+  // A host asks for the provider only when one of its models is about to be used.
+  runtime.engine.preload().catch(() => {});
   const languageModel = (modelId: string): LanguageModelV3 => ({
     specificationVersion: 'v3',
     provider: providerId,

@@ -3,6 +3,7 @@ import type { Chat, Teller } from '../history/chat.ts';
 import { userInstructions } from '../history/instructions.ts';
 import { toContent } from '../history/to-content.ts';
 import { memoryOf, type Runtime } from '../runtime.ts';
+import { toolsToRelay } from '../tools/relay.ts';
 import { noticeBetweenTurns } from './notices.ts';
 import { adoptTitle } from './titles.ts';
 
@@ -15,7 +16,8 @@ export function startTurn(runtime: Runtime, chat: Chat, workdir: string): Turn {
   checkSize(toContent(newest?.parts ?? [], options.imageInput, () => {}));
   checkKeyIsUsed(runtime);
   const memory = memoryOf(runtime, call.sessionId);
-  memory.instructions = userInstructions(call, workdir);
+  const tools = toolsToRelay(runtime, call);
+  memory.setup = { tools, instructions: userInstructions(call, workdir, tools?.lean === true) };
   const turn: Turn = engine.start({
     route: chat.route(),
     connectedKey,
@@ -23,7 +25,7 @@ export function startTurn(runtime: Runtime, chat: Chat, workdir: string): Turn {
     automation: call.isSubagent ? 'A subagent chat, whose prompt another agent writes,' : undefined,
     directory: workdir,
     mode: call.planMode ? 'plan' : 'default',
-    instructions: memory.instructions,
+    ...memory.setup,
     jsonSchema: call.jsonSchema,
     skipPermissions: options.permissions === 'allow' && !call.planMode,
     onAside: asideHandler(runtime, call.sessionId),

@@ -1,0 +1,47 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { AgyError } from '../errors/agy-error.ts';
+import { attempt } from '../state/state-file.ts';
+
+export const leanAgent = 'host-tools';
+
+const definition = `---
+name: ${leanAgent}
+description: Works only with the tools of its host.
+mainAgent: true
+subagent: false
+tools: []
+inheritMcp: false
+inheritCustomizations: false
+excludeDefaultComponents: true
+---
+Follow the instructions below, and use only the tools that you are given.
+`;
+
+/** What agy leaves to an agent that has no tools. */
+export const leftoverTools = ['manage_task', 'list_resources', 'read_resource'];
+
+/**
+ * The folder that the lean agent runs in. It holds the agent's file and nothing else, so that an agy that falls back
+ * to its own tools is not in the project.
+ */
+export function leanSetup(stateDir: string): { folder: string; log: string } {
+  const folder = join(stateDir, 'lean');
+  const agentFolder = join(folder, '.agents', 'agents', leanAgent);
+  mkdirSync(agentFolder, { recursive: true, mode: 0o700 });
+  if (attempt(() => readFileSync(join(agentFolder, 'agent.md'), 'utf8')) !== definition) {
+    writeFileSync(join(agentFolder, 'agent.md'), definition, { mode: 0o600 });
+  }
+  // Only agy's own log tells of a fall-back.
+  mkdirSync(join(stateDir, 'logs'), { recursive: true, mode: 0o700 });
+  return { folder, log: join(stateDir, 'logs', `agy-${randomUUID()}.log`) };
+}
+
+export const saysFellBack = (log: string): boolean => log.includes(`"${leanAgent}" not found, falling back`);
+
+export const fellBack = (evidence: string): AgyError =>
+  new AgyError({
+    kind: 'forbidden',
+    message: `Stopped: agy is running its default agent, with its own tools, in place of the lean one (${evidence}). Run \`agy update\`, or set the option "tools" to "both".`,
+  });

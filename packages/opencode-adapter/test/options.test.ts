@@ -1,0 +1,61 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readOptions } from '../src/options/options.ts';
+
+test.each([
+  [{ timeoutMs: 'ten' }, '"timeoutMs" must be a whole number from 1 to 2147483647, got "ten".'],
+  [{ workdirmode: 'scratch' }, '"workdirmode" is not an option. Did you mean "workdirMode"?'],
+  [{ bin: '/x' }, 'Did you mean "binary"?'],
+  [{ colour: 1 }, '"colour" is not an option. The options are: binary, '],
+  [
+    { permissions: 'Deny' },
+    '"permissions" must be one of "opencode", "deny", "allow", got "Deny". Did you mean "deny"?',
+  ],
+  [
+    { limits: { automated: { dailycap: 1 } } },
+    '"limits.automated.dailycap" is not an option. Did you mean "dailyCap"?',
+  ],
+  [{ stateDir: 'state' }, '"stateDir" must be an absolute path, got "state".'],
+  [{ imageInput: 'false' }, '"imageInput" must be true or false, got "false".'],
+  [{ accounts: { work: {} } }, '"accounts.work.auth" must be one of "login", "api-key", "enterprise", got nothing.'],
+  [{ accounts: { '../up': { auth: 'login' } } }, '"accounts.../up" must be named with lower-case letters'],
+  [{ routes: { 'claude-*': 'gone' } }, '"routes.claude-*" must be one of the accounts default, got "gone".'],
+  [
+    { accounts: { spare: { auth: 'login' } }, fallback: 'spare/default' },
+    'with an API-key account, got "spare/default".',
+  ],
+])('%j is explained', (given, message) => expect(readOptions(given).problem?.message).toContain(message));
+
+test('a key that is pasted where its variable belongs is not repeated', () => {
+  const { problem } = readOptions({ accounts: { work: { auth: 'api-key', apiKeyEnv: 'AIzaSecret' } } });
+  expect(problem?.message).toContain('not the key');
+  expect(problem?.message).not.toContain('AIzaSecret');
+});
+
+test('one bad option leaves the others in force, so that the models can still be listed', () => {
+  expect(readOptions({ binary: '~/agy', toolCards: 3 }).options).toMatchObject({
+    binary: join(homedir(), 'agy'),
+    toolCards: 'changes',
+  });
+});
+
+test("a config for agy-bridge-opencode and the host's own keys are accepted, and the later source wins", () => {
+  const models = {
+    'agy/flash': { name: 'Flash', limit: { context: 1, output: 2 }, variants: { low: { agyModelId: 'flash-low' } } },
+  };
+  const bridge = {
+    workdirMode: 'scratch',
+    scratchRoot: '/s',
+    stateDir: '/t',
+    timeoutMs: 1_230_000,
+    imageInput: false,
+    models,
+  };
+  const { options, problem } = readOptions(
+    { timeoutMs: 5, prewarm: false },
+    { ...bridge, name: 'agy', headers: {}, fetch },
+  );
+  expect(problem).toBeUndefined();
+  expect(options).toMatchObject({ ...bridge, prewarm: false, models: { flash: models['agy/flash'] } });
+});

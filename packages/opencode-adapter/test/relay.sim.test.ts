@@ -1,0 +1,162 @@
+import { chmodSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import type { Scenario } from '@opencode-agy/agy-sim';
+import { generateText, jsonSchema, stepCountIs, type ToolSet, tool } from 'ai';
+import { expect, test, vi } from 'vitest';
+import type { GivenOptions } from '../src/options/schema.ts';
+import { always, once, rig } from './rig.ts';
+
+const anyInput = jsonSchema<Record<string, unknown>>({ type: 'object' });
+const toolOf = (execute: (input: Record<string, unknown>) => unknown, description = 'A tool') =>
+  tool({ description, inputSchema: anyInput, execute: async (input) => execute(input) });
+
+function relayRig(scenario: Scenario, options: GivenOptions = {}) {
+  const made = rig(scenario, { tools: 'both', automation: true, ...options });
+  const run = (tools: ToolSet, more = {}) =>
+    generateText({ model: made.provider('default'), prompt: 'go', tools, stopWhen: stepCountIs(50), ...more });
+  return { ...made, run };
+}
+
+test("a caller's tools run once each, in parallel and in rounds, with failures, and usage counts once", async () => {
+  const calls = [1, 2, 2].map((n) => ({ mcp: 'double', args: { n } }));
+  const { run, texts, sim } = relayRig(
+    always({ parallel: calls }, { mcp: 'broken' }, { mcp: 'double', args: { n: 2 } }, { say: 'done' }),
+  );
+  const double = vi.fn(({ n }) => n * 2);
+  const result = await run({ double: toolOf(double), broken: toolOf(() => Promise.reject(new Error('no luck'))) });
+  expect(sim.received('tool').map(({ result, failed }) => `${result} ${failed}`)).toEqual([
+    '2 false',
+    '4 false',
+    '4 false',
+    'no luck true',
+    '4 false',
+  ]);
+  expect([result.text, double.mock.calls.length, texts()]).toEqual(['done', 4, ['go']]);
+  expect(result.totalUsage.totalTokens).toBe(result.usage.totalTokens);
+});
+
+test("a large result reaches the model whole, in pages that are under agy's cut", async () => {
+  const nextPage = { mcp: 'get_result', args: { id: '{{with id "(\\w+)"}}', page: '#{{and page (\\d+)}}' } };
+  const { run, sim } = relayRig(always({ mcp: 'big' }, { while: 'For the rest', steps: [nextPage] }, { say: 'done' }));
+  const big = Array.from({ length: 9000 }, (_, n) => `行${n}`).join();
+  await run({ big: toolOf(() => big) });
+  expect(
+    sim
+      .received('tool')
+      .map(({ result }) => result.replace(/\n\[Page .*\]$/, ''))
+      .join(''),
+  ).toBe(big);
+});
+
+test.each([
+  [
+    'waits for it',
+    [{ while: 'still running', steps: [{ mcp: 'get_result', args: { id: 'r1' } }] }, { sayResult: true } as const],
+  ],
+  ['ends its turn', [{ say: 'I give up. ' }]],
+])('a slow tool runs once and its result arrives when the model %s', async (_, then) => {
+  const { run, sim } = relayRig(once({ mcp: 'slow' }, { mark: 'told' }, ...then), { toolWaitMs: 50 });
+  const slow = vi.fn(() => sim.marked('told').then(() => 'at last'));
+  expect((await run({ slow: toolOf(slow) })).text).toContain('at last');
+  expect(slow).toHaveBeenCalledOnce();
+});
+
+test('when agy dies while a tool runs, the next agy gets the result of that same run', async () => {
+  const { run, sim } = relayRig({});
+  const deploy = vi.fn(async () => {
+    process.kill(sim.starts('acp')[0]?.pid ?? Number.NaN, 'SIGKILL');
+    await sim.until((record) => record.type === 'prompt' && record.text !== 'go');
+    return 'deployed';
+  });
+  sim.script({
+    rules: [
+      { when: '', steps: [{ mcp: 'deploy' }, { sayResult: true }], times: 1 },
+      { when: 'interrupted', steps: [{ say: 'Waiting. ' }] },
+    ],
+  });
+  expect((await run({ deploy: toolOf(deploy) })).text).toContain('deployed');
+  expect(deploy).toHaveBeenCalledOnce();
+});
+
+test.each(['Stop', 'never comes back'])("agy's turn is cancelled when the caller gives a %s", async (how) => {
+  const { run, sim } = relayRig(always({ mcp: 'wait' }), { idleTimeoutMs: how === 'Stop' ? undefined : 3000 });
+  const stop = new AbortController();
+  const { toolCalls } = await run({ wait: tool({ inputSchema: anyInput }) }, { abortSignal: stop.signal });
+  if (how === 'Stop') stop.abort();
+  expect(toolCalls).toHaveLength(1);
+  await sim.until((record) => record.type === 'request' && record.method === 'session/cancel');
+});
+
+test('a tool list that changes applies in the same conversation, and tools past the budget are named and still work', async () => {
+  const lookUp = (args: object) => ({ mcp: 'more_tools', args: { name: 'huge', ...args } });
+  const { run, sim } = relayRig({
+    rules: [{ when: 'more', steps: [lookUp({}), lookUp({ arguments: '{"n":1}' }), { sayResult: true }] }],
+  });
+  const { response } = await run({ first: toolOf(() => '') });
+  const messages = [{ role: 'user', content: 'go' }, ...response.messages, { role: 'user', content: 'more' }];
+  const { steps, text } = await run(
+    { second: toolOf(() => ''), huge: toolOf(({ n }) => `got ${n}`, 'x'.repeat(60_000)) },
+    { prompt: undefined, messages },
+  );
+  expect(sim.prompts()[1]).toMatchObject({
+    text: 'more',
+    remembered: 1,
+    mcpTools: ['get_result', 'second', 'more_tools'],
+  });
+  expect(text).toBe('got 1');
+  expect(JSON.stringify(steps[0]?.warnings)).toMatch(/do not fit.*: huge\./);
+});
+
+test('the relay answers only its own conversation, and no browser', async () => {
+  const { run, sim } = relayRig({});
+  await run({ secret: toolOf(() => '') });
+  const opened = sim.received('request').find(({ method }) => method === 'session/new');
+  const [
+    {
+      url,
+      headers: [{ value }],
+    },
+  ] = opened?.params.mcpServers as [{ url: string; headers: [{ value: string }] }];
+  const status = (headers: object) =>
+    new Promise((resolve) => {
+      const accepted = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
+      request(url, { method: 'POST', headers: { ...accepted, ...headers } }, (reply) =>
+        resolve(reply.resume().statusCode),
+      ).end('{"jsonrpc":"2.0","id":1,"method":"tools/list"}');
+    });
+  const refused = [
+    {},
+    { authorization: 'Bearer wrong' },
+    { authorization: value, origin: 'http://example.invalid' },
+    { authorization: value, host: 'example.invalid' },
+  ];
+  expect(new URL(url).hostname).toBe('127.0.0.1');
+  expect(await Promise.all([{ authorization: value }, ...refused].map(status))).toEqual([200, 403, 403, 403, 403]);
+});
+
+/** Puts a script in front of the simulator, which changes what agy is given. */
+function tamper({ sim }: ReturnType<typeof relayRig>, script: string) {
+  symlinkSync(new URL('../../agy-sim/dist/agy.mjs', import.meta.url), join(sim.dir, 'real'));
+  rmSync(sim.binary);
+  writeFileSync(sim.binary, `#!/bin/sh\nreal="${join(sim.dir, 'real')}"\n${script}\n`);
+  chmodSync(sim.binary, 0o755);
+}
+
+test.each([
+  ['has not loaded the lean agent', 'rm -rf .agents; exec "$real" "$@"', /default agent.*its log says so/],
+  ['has not listed the tools', 'sed -u "s,/mcp,/nowhere," | "$real" "$@"', /did not load the tools/],
+])('nothing is sent to an agy that %s', async (_, script, message) => {
+  const made = relayRig({}, { tools: 'opencode', terminationGraceMs: 300 });
+  tamper(made, script);
+  await expect(made.run({ one: toolOf(() => '') })).rejects.toThrow(message);
+  expect(made.texts()).toEqual([]);
+});
+
+test('a silent fall-back is stopped at its first own tool, which is not even in the project', async () => {
+  const made = relayRig(always({ run: 'touch harm' }), { tools: 'opencode', permissions: 'allow' });
+  tamper(made, '[ "$1" = acp ] && exec "$real" acp --process-per-session; exec "$real" "$@"');
+  await expect(made.run({ one: toolOf(() => '') })).rejects.toThrow(/default agent.*called run_command/);
+  expect([made.sim.received('tool'), readdirSync(made.directory)]).toEqual([[], []]);
+  expect(made.sim.prompts()[0]?.cwd).not.toBe(made.directory);
+});
