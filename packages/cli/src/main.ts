@@ -1,1 +1,13 @@
 #!/usr/bin/env node
+import { exitCodeOf, exitCodes } from './exit-codes.ts';
+import { createProgram } from './program.ts';
+
+// `opencode-agy models | head -1` closes the pipe early.
+process.stdout.on('error', () => process.exit());
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  process.exitCode = exitCodeOf(error);
+  if (process.exitCode !== exitCodes.cancelled) console.error(error instanceof Error ? error.message : error);
+}

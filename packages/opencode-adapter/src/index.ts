@@ -1,2 +1,10 @@
 export { configModels } from './models/picker.ts';
-export { readOptions } from './options/options.ts';
+export {
+  type ConfigSource,
+  globalConfigFolder,
+  isObject,
+  providerOptions,
+  readConfigSource,
+  readConfigSources,
+} from './options/host-config.ts';
+export { isAccountName, readOptions } from './options/options.ts';

@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { attempt } from '@opencode-agy/engine';
-import { parse } from 'jsonc-parser';
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { providerId } from '../hosts/host.ts';
 
 /** The parts of an OpenCode config that concern us, in the spellings of both hosts. */
@@ -17,11 +16,18 @@ export interface HostConfig {
   plugins?: unknown;
 }
 
+export interface ConfigSource {
+  path: string;
+  config: HostConfig;
+  /** Why `config` may be incomplete. */
+  problem?: string;
+}
+
 export const globalConfigFolder = (): string =>
   join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
 
 /** The config files that apply in `directory`, weakest first. */
-export function configFiles(directory: string): string[] {
+function configFiles(directory: string): string[] {
   const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR } = process.env;
   const upwards = [resolve(directory)];
   for (let folder = resolve(directory); !existsSync(join(folder, '.git')) && folder !== dirname(folder); ) {
@@ -37,15 +43,39 @@ export function configFiles(directory: string): string[] {
 }
 
 /** For where the host does not hand us its config: OpenCode 2's start, and the command line. Weakest first. */
-export function readHostConfigs(directory: string): HostConfig[] {
-  const texts = configFiles(directory).map((file) => attempt(() => new TextDecoder().decode(readFileSync(file))));
-  return [...texts, process.env.OPENCODE_CONFIG_CONTENT].map((text = '') => {
-    const filled = text.replace(/\{env:([^}]+)\}/g, (_, name: string) =>
-      JSON.stringify(process.env[name] ?? '').slice(1, -1),
-    );
-    return parse(filled, [], { allowTrailingComma: true }) ?? {};
-  });
+export const readHostConfigs = (directory: string): HostConfig[] =>
+  readConfigSources(directory).map(({ config }) => config);
+
+export function readConfigSources(directory: string): ConfigSource[] {
+  const inline = process.env.OPENCODE_CONFIG_CONTENT;
+  const files = configFiles(directory).map(readConfigSource);
+  return inline ? [...files, parseConfig('OPENCODE_CONFIG_CONTENT', inline)] : files;
 }
+
+export function readConfigSource(path: string): ConfigSource {
+  try {
+    return parseConfig(path, new TextDecoder().decode(readFileSync(path)));
+  } catch (error) {
+    return { path, config: {}, problem: `${path} cannot be read: ${(error as Error).message}.` };
+  }
+}
+
+function parseConfig(path: string, raw: string): ConfigSource {
+  const text = raw.replace(/\{env:([^}]+)\}/g, (_, name: string) =>
+    JSON.stringify(process.env[name] ?? '').slice(1, -1),
+  );
+  const errors: ParseError[] = [];
+  const parsed: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const config = isObject(parsed) ? parsed : {};
+  if (!errors[0]) return { path, config, problem: config === parsed ? undefined : `${path} must hold a JSON object.` };
+  const line = text.slice(0, errors[0].offset).split('\n').length;
+  const what = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
+  const cause = text.includes('\0') ? 'it is not saved as UTF-8' : `${what.toLowerCase()} on line ${line}`;
+  return { path, config, problem: `${path} is not valid JSON: ${cause}.` };
+}
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export function providerOptions(config: HostConfig): object {
   const { options, settings } = { ...config.provider?.[providerId], ...config.providers?.[providerId] };

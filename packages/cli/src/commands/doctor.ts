@@ -1,0 +1,65 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Engine, googlesPosition, resolveAccount, route } from '@opencode-agy/engine';
+import { version } from '../../../../package.json';
+import { readUserConfig, type UserConfig } from '../config/user-config.ts';
+import { runChecks } from '../doctor/checks.ts';
+import { type Finding, printFindings } from '../doctor/finding.ts';
+import { LiveChat } from '../doctor/live-chat.ts';
+import { runLiveChecks } from '../doctor/live-checks.ts';
+import { badInput, exitCodes } from '../exit-codes.ts';
+import { requireConsent } from '../terminal/ask.ts';
+import { count, print, wrap } from '../terminal/output.ts';
+import { withSpinner } from '../terminal/spinner.ts';
+
+interface Flags {
+  live?: boolean;
+  trace?: string;
+  account?: string;
+  yes?: boolean;
+  json?: boolean;
+}
+
+export async function doctor(flags: Flags): Promise<void> {
+  const { live, trace, account, json } = flags;
+  if (trace && !live) throw badInput('--trace needs --live.');
+  const config = readUserConfig();
+  const findings = await withSpinner('Checking', () => runChecks(config, account));
+  if (!json) printFindings(findings);
+  if (live) {
+    if (!json) print('');
+    const liveFindings = await checkLive(config, flags);
+    if (!json) printFindings(liveFindings);
+    findings.push(...liveFindings);
+  }
+  const problems = findings.filter(({ status }) => status === 'fail').length;
+  if (json) printFindings(findings, true);
+  else print('', problems > 0 ? `Found ${count(problems, 'problem')}.` : 'Found no problems.');
+  if (problems > 0) process.exitCode = exitCodes.failed;
+}
+
+async function checkLive({ options }: UserConfig, flags: Flags): Promise<Finding[]> {
+  // A fallback would test another model than the one that is reported.
+  const engine = new Engine({ ...options, fallback: undefined });
+  const account = resolveAccount(options, flags.account ?? route(options, 'default').account);
+  if (account.auth === 'login') console.error(`${wrap(googlesPosition)}\n`);
+  await requireConsent(`Send six short prompts on the account "${account.name}"? They use its quota.`, flags.yes);
+  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'opencode-agy-')));
+  const chat = new LiveChat(engine, account.name, directory);
+  const findings = await runLiveChecks(chat);
+  await engine.close();
+  rmSync(directory, { recursive: true, force: true });
+  if (!flags.trace) return findings;
+
+  const trace = {
+    versions: { provider: version, agy: await engine.installation.version().catch(() => null), node: process.version },
+    platform: `${process.platform}-${process.arch}`,
+    auth: account.auth,
+    transport: await engine.chooseTransport({ account }).catch(() => null),
+    results: Object.fromEntries(findings.map(({ name, status }) => [name, status])),
+    turns: chat.trace,
+  };
+  writeFileSync(flags.trace, `${JSON.stringify(trace, null, 2)}\n`);
+  return [...findings, { name: 'Trace', status: 'ok', detail: `saved to ${flags.trace}` }];
+}

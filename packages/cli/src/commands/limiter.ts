@@ -1,0 +1,27 @@
+import { describeStatus, type Engine } from '@opencode-agy/engine';
+import { openEngine, selectAccounts } from '../config/user-config.ts';
+import { paint, print, printJson, report } from '../terminal/output.ts';
+
+interface Flags {
+  account?: string;
+  json?: boolean;
+}
+
+export function status({ account, json }: Flags): void {
+  const statuses = statusesOf(openEngine(), account);
+  if (json) return printJson(statuses);
+  const blocks = statuses.map((one) => [paint('bold', one.account), ...describeStatus(one)].join('\n  '));
+  print(blocks.join('\n\n'));
+}
+
+export async function reset({ account, json }: Flags): Promise<void> {
+  const engine = openEngine();
+  for (const name of selectAccounts(engine, account)) {
+    await engine.limiter(name).reset();
+    if (!json) report('ok', `Closed the breaker of "${name}". Its counts of turns stay as they are.`);
+  }
+  if (json) printJson(statusesOf(engine, account));
+}
+
+const statusesOf = (engine: Engine, only: string | undefined) =>
+  selectAccounts(engine, only).map((account) => ({ account, ...engine.limiter(account).status() }));

@@ -1,0 +1,28 @@
+import { AgyError } from '@opencode-agy/engine';
+import { marks, paint, print, printJson, wrap } from '../terminal/output.ts';
+
+export interface Finding {
+  name: string;
+  status: keyof typeof marks;
+  detail: string;
+  fix?: string;
+  error?: AgyError;
+}
+
+/** An error's first sentence says what happened, and the rest what to do. */
+export function failure(name: string, cause: unknown): Finding {
+  const error = AgyError.from(cause);
+  const [detail = '', ...fix] = error.message.split('. ');
+  return { name, status: 'fail', detail, fix: fix.join('. ') || undefined, error };
+}
+
+export function printFindings(findings: Finding[], json?: boolean): void {
+  if (json)
+    return printJson(findings.map(({ name, status, detail, fix, error }) => ({ name, status, detail, fix, kind: error?.kind })));
+  const width = Math.max(...findings.map(({ name }) => name.length));
+  const indent = width + 4;
+  for (const { name, status, detail, fix } of findings) {
+    print(`${marks[status]} ${paint('bold', name.padEnd(width))}  ${wrap(detail, indent)}`);
+    if (fix) print(' '.repeat(indent) + paint('dim', wrap(fix, indent)));
+  }
+}

@@ -1,0 +1,154 @@
+import { Command, Option } from 'commander';
+import { version } from '../../../package.json';
+import { exitCodes } from './exit-codes.ts';
+import { paint } from './terminal/output.ts';
+
+const json = ['--json', 'Print JSON'] as const;
+const account = ['-a, --account <name>', 'Only this account'] as const;
+const yes = ['-y, --yes', 'Do not ask for confirmation'] as const;
+const apiKeyEnv = ['--api-key-env <variable>', 'The environment variable that holds the API key'] as const;
+const auth = (): Option =>
+  new Option('--auth <kind>', 'How agy signs in').choices(['api-key', 'login', 'enterprise']);
+
+const exitHelp = `
+${paint('bold', 'Exit codes:')}
+  0  done           2  bad flag or config        4  not signed in
+  1  failed         3  agy missing or too old    5  quota or limit reached`;
+
+/** Each command's code is imported when it runs, so that none pays for the others. */
+export function createProgram(): Command {
+  const program = new Command('opencode-agy')
+    .description("Set up and inspect Google's Antigravity CLI (agy) as a model in OpenCode.")
+    .usage('<command> [options]')
+    .version(version, '-v, --version', 'Print the version')
+    .helpOption('-h, --help', 'Show help')
+    .helpCommand(false)
+    .configureHelp({ styleTitle: (title) => paint('bold', title), subcommandTerm: (command) => command.name() })
+    .showHelpAfterError('Add --help for usage and examples.')
+    .exitOverride(({ exitCode }) => process.exit(exitCode && exitCodes.usage));
+  examples(program, ['setup', 'doctor', 'accounts add work --auth api-key --api-key-env WORK_KEY', 'stats --since 7d']);
+  program.addHelpText('after', exitHelp);
+  addSetUpCommands(program.commandsGroup('Set up:'));
+  addInspectCommands(program.commandsGroup('Inspect:'));
+  addLimiterCommands(program.commandsGroup('Limiter:'));
+  return program;
+}
+
+function addSetUpCommands(program: Command): void {
+  const setup = program
+    .command('setup')
+    .description("Add the plugin to OpenCode's config, and sign in")
+    .addOption(auth())
+    .option(...apiKeyEnv)
+    .option('--project', "Use this project's config instead of the global one")
+    .addOption(new Option('--remove', 'Take the plugin out again').conflicts(['auth', 'apiKeyEnv']))
+    .option('-y, --yes', 'Ask nothing, and replace agy-bridge-opencode if it is there')
+    .action(async (flags) => (await import('./commands/setup.ts')).setup(flags));
+  examples(setup, ['setup', 'setup --yes --api-key-env GEMINI_API_KEY', 'setup --project', 'setup --remove']);
+
+  const doctor = program
+    .command('doctor')
+    .description('Find what is wrong, and how to fix it')
+    .option('--live', 'Also run six tiny real turns, in a temporary folder')
+    .option('--trace <file>', 'With --live: save a trace without content or secrets')
+    .option(...account)
+    .option(...yes)
+    .option(...json)
+    .action(async (flags) => (await import('./commands/doctor.ts')).doctor(flags));
+  examples(doctor, ['doctor', 'doctor --live --account work --trace trace.json']);
+
+  addAccountCommands(program.command('accounts').description('Add, list, check and remove accounts'));
+}
+
+function addAccountCommands(accounts: Command): void {
+  const load = () => import('./commands/accounts.ts');
+  const add = accounts
+    .command('add')
+    .description('Add an account, picked in OpenCode as agy/<name>/<model>')
+    .argument('<name>', 'Lower-case letters, digits, - and _')
+    .addOption(auth())
+    .option(...apiKeyEnv)
+    .option('--base-url <url>', 'Another endpoint for the Gemini API')
+    .action(async (name, flags) => (await load()).add(name, flags));
+  examples(add, ['accounts add work --api-key-env WORK_KEY', 'accounts add corp --auth enterprise']);
+
+  const list = accounts
+    .command('list')
+    .alias('ls')
+    .description('List the accounts')
+    .option(...json)
+    .action(async (flags) => (await load()).list(flags));
+  examples(list, ['accounts list --json']);
+
+  const check = accounts
+    .command('check')
+    .description('Check that agy accepts each account, without calling a model')
+    .argument('[name]', 'Only this account')
+    .option(...json)
+    .action(async (name, flags) => (await load()).check(name, flags));
+  examples(check, ['accounts check', 'accounts check work']);
+
+  const remove = accounts
+    .command('remove')
+    .description('Remove an account, with its sign-in and its agy conversations')
+    .argument('<name>', 'The account')
+    .option(...yes)
+    .action(async (name, flags) => (await load()).remove(name, flags));
+  examples(remove, ['accounts remove work --yes']);
+  examples(accounts, ['accounts add work --api-key-env WORK_KEY', 'accounts list', 'accounts check work']);
+}
+
+function addInspectCommands(program: Command): void {
+  const models = program
+    .command('models')
+    .description('List the models, as OpenCode names them')
+    .option(...account)
+    .option('--refresh', 'Ask agy now, instead of using a list from the last day')
+    .addOption(new Option('--config', 'Print the fragment for provider.agy.models').conflicts('json'))
+    .option(...json)
+    .action(async (flags) => (await import('./commands/models.ts')).models(flags));
+  examples(models, ['models', 'models --account work --refresh', 'models --config']);
+
+  const usage = program
+    .command('usage')
+    .description('Ask agy how much quota is left')
+    .option('-a, --account <name>', 'The account to ask about', 'default')
+    .option('--cached', 'Show the last reading, without asking agy')
+    .option(...json)
+    .action(async (flags) => (await import('./commands/usage.ts')).usage(flags));
+  examples(usage, ['usage', 'usage --cached --json']);
+
+  const stats = program
+    .command('stats')
+    .description('Sum up requests, tokens and speed')
+    .option('-m, --model <glob>', 'Only these models')
+    .option(...account)
+    .option('-s, --since <period>', 'Only the last 24h, 7d and so on, or from a date such as 2027-01-31')
+    .option(...json)
+    .action(async (flags) => (await import('./commands/stats.ts')).stats(flags));
+  examples(stats, ['stats --since 7d', "stats --model 'claude-*' --account work"]);
+}
+
+function addLimiterCommands(program: Command): void {
+  const load = () => import('./commands/limiter.ts');
+  const status = program
+    .command('status')
+    .description('Show running and queued turns, limits and the breaker')
+    .option(...account)
+    .option(...json)
+    .action(async (flags) => (await load()).status(flags));
+  examples(status, ['status', 'status --account work --json']);
+
+  const reset = program
+    .command('reset')
+    .description('Close the breaker, and forget that a quota was spent')
+    .option(...account)
+    .option(...json)
+    .action(async (flags) => (await load()).reset(flags));
+  examples(reset, ['reset', 'reset --account work']);
+}
+
+function examples(command: Command, lines: string[]): void {
+  const shown = lines.map((line) => `  $ opencode-agy ${line}`);
+  command.addHelpText('after', ['', paint('bold', 'Examples:'), ...shown].join('\n'));
+}
