@@ -7,8 +7,7 @@ const json = ['--json', 'Print JSON'] as const;
 const account = ['-a, --account <name>', 'Only this account'] as const;
 const yes = ['-y, --yes', 'Do not ask for confirmation'] as const;
 const apiKeyEnv = ['--api-key-env <variable>', 'The environment variable that holds the API key'] as const;
-const auth = (): Option =>
-  new Option('--auth <kind>', 'How agy signs in').choices(['api-key', 'login', 'enterprise']);
+const auth = (): Option => new Option('--auth <kind>', 'How agy signs in').choices(['api-key', 'login', 'enterprise']);
 
 const exitHelp = `
 ${paint('bold', 'Exit codes:')}

@@ -50,7 +50,8 @@ async function completeAccount(flags: AccountFlags, interactive: boolean): Promi
   if (!auth) throw badInput('Say how agy signs in, with --auth api-key, --auth enterprise or --auth login.');
   if (auth !== 'api-key' && needsKey) throw badInput('--api-key-env and --base-url need --auth api-key.');
   const question = "Name of the variable that holds the key (none: use OpenCode's /connect)";
-  const apiKeyEnv = flags.apiKeyEnv ?? (auth === 'api-key' && interactive ? await enter(question, 'GEMINI_API_KEY') : '');
+  const apiKeyEnv =
+    flags.apiKeyEnv ?? (auth === 'api-key' && interactive ? await enter(question, 'GEMINI_API_KEY') : '');
   return { auth, ...(apiKeyEnv && { apiKeyEnv }), ...(baseUrl && { baseUrl }) };
 }
 

@@ -70,7 +70,9 @@ function heatMap(weekdays: number[][]): string[] {
   return [
     `${paint('bold', 'Requests by hour')} ${paint('dim', `local time, █ up to ${most}`)}`,
     paint('dim', `     ${hours.trimEnd()}`),
-    ...['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'].map((day, row) => `${day}  ${weekdays[row]?.map(cell).join('')}`),
+    ...['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'].map(
+      (day, row) => `${day}  ${weekdays[row]?.map(cell).join('')}`,
+    ),
   ];
 }
 

@@ -78,7 +78,9 @@ export class ConfigFile {
       if (existsSync(target)) accessSync(target, constants.W_OK);
       writeFileSync(target, text);
     } catch (error) {
-      throw new Error(`${this.path} cannot be written (${(error as NodeJS.ErrnoException).code}). It was left as it is.`);
+      throw new Error(
+        `${this.path} cannot be written (${(error as NodeJS.ErrnoException).code}). It was left as it is.`,
+      );
     }
     return true;
   }

@@ -18,7 +18,9 @@ export function failure(name: string, cause: unknown): Finding {
 
 export function printFindings(findings: Finding[], json?: boolean): void {
   if (json)
-    return printJson(findings.map(({ name, status, detail, fix, error }) => ({ name, status, detail, fix, kind: error?.kind })));
+    return printJson(
+      findings.map(({ name, status, detail, fix, error }) => ({ name, status, detail, fix, kind: error?.kind })),
+    );
   const width = Math.max(...findings.map(({ name }) => name.length));
   const indent = width + 4;
   for (const { name, status, detail, fix } of findings) {

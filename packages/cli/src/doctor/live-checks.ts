@@ -17,7 +17,8 @@ export async function runLiveChecks(chat: LiveChat): Promise<Finding[]> {
     findings.push({ name: 'Text', ...judgeText(first) }, { name: 'Usage', ...judgeUsage(first) });
     const checks: Record<string, (name: string) => Promise<Verdict>> = {
       Command: async (name) => judgeAsking('command', await chat.send(name, 'Run this command: mkdir doctor-check')),
-      Edit: async (name) => judgeAsking('edit', await chat.send(name, 'Write "hello" to note.txt with your file tool.')),
+      Edit: async (name) =>
+        judgeAsking('edit', await chat.send(name, 'Write "hello" to note.txt with your file tool.')),
       Cancel: (name) => checkCancel(chat, name),
       Resume: (name) => checkResume(chat, name),
       'Model switch': (name) => checkSwitch(chat, name, first.end.model),

@@ -34,6 +34,7 @@ export function describeOpenCode(host: OpenCode | undefined): Finding {
     const fix = 'Install it from https://opencode.ai, unless you use only the desktop app.';
     return { name, status: 'warn', detail: 'not found on PATH', fix };
   }
-  if (isAtLeast(host.version, minimum)) return { name, status: 'ok', detail: `${host.version}, ${shortPath(host.path)}` };
+  if (isAtLeast(host.version, minimum))
+    return { name, status: 'ok', detail: `${host.version}, ${shortPath(host.path)}` };
   return { name, status: 'fail', detail: `${host.version} is older than ${minimum}`, fix: 'Run `opencode upgrade`.' };
 }

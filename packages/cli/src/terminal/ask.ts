@@ -14,13 +14,13 @@ export async function requireConsent(message: string, yes: boolean | undefined):
 }
 
 export const confirm = (message: string, initialValue = true): Promise<boolean> =>
-  answer(clack.confirm({ message, initialValue, output }));
+  answer<boolean>(clack.confirm({ message, initialValue, output }));
 
 export const choose = <Value extends string>(message: string, options: clack.Option<Value>[]): Promise<Value> =>
-  answer(clack.select({ message, options, output }));
+  answer<Value>(clack.select({ message, options, output }));
 
 export const enter = (message: string, initialValue: string): Promise<string> =>
-  answer(clack.text({ message, initialValue, output }));
+  answer<string>(clack.text({ message, initialValue, output }));
 
 async function answer<Value>(prompt: Promise<Value | symbol>): Promise<Value> {
   const value = await prompt;
