@@ -21,7 +21,6 @@ export function createProgram(): Command {
     .usage('<command> [options]')
     .version(version, '-v, --version', 'Print the version')
     .helpOption('-h, --help', 'Show help')
-    .helpCommand(false)
     .configureHelp({ styleTitle: (title) => paint('bold', title), subcommandTerm: (command) => command.name() })
     .showHelpAfterError('Add --help for usage and examples.')
     .exitOverride(({ exitCode }) => process.exit(exitCode && exitCodes.usage));

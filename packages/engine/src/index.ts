@@ -1,6 +1,6 @@
 export { type Account, type AccountOptions, accountNames, defaultAccount, resolveAccount } from './accounts/account.ts';
 export { accountFlags } from './accounts/account-home.ts';
-export { type AccountHealth, checkAccount, usesKeyring } from './accounts/check-account.ts';
+export { checkAccount, usesKeyring } from './accounts/check-account.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
 export { type Route, route } from './accounts/route.ts';
 export { type Family, familyOf, findModel, groupFamilies, type Model } from './catalog/families.ts';

@@ -1,4 +1,4 @@
-import { accountNames, defaultAccount, type Engine, googlesPosition, route } from '@opencode-agy/engine';
+import { accountNames, defaultAccount, googlesPosition, route } from '@opencode-agy/engine';
 import { type AccountFlags, addAccount, askAuth } from '../accounts/add-account.ts';
 import { signIn } from '../accounts/sign-in.ts';
 import { ConfigFile, existingConfigs } from '../config/config-file.ts';
@@ -74,7 +74,7 @@ function routeEverythingTo(account: string, project: boolean | undefined): void 
 
 /** Fails only if the chosen account cannot be used. */
 async function fillModelCache(chosen: string): Promise<void> {
-  const engine: Engine = openEngine();
+  const engine = openEngine();
   const inspect = (name: string) => inspectAccount(engine, name);
   const findings = await withSpinner('Asking agy for its models', () =>
     Promise.all(accountNames(engine.config).map(inspect)).finally(() => engine.close()),

@@ -65,10 +65,10 @@ function breakdown(title: string, groups: Stats['byModel']): string[] {
 function heatMap(weekdays: number[][]): string[] {
   const most = Math.max(...weekdays.flat());
   const cell = (requests: number): string =>
-    requests === 0 ? paint('dim', '· ') : paint('green', '░▒▓█'.charAt(Math.ceil((4 * requests) / most) - 1).repeat(2));
+    requests === 0 ? paint('dim', '··') : paint('green', '░▒▓█'.charAt(Math.ceil((4 * requests) / most) - 1).repeat(2));
   const hours = Array.from({ length: 8 }, (_, index) => String(index * 3).padEnd(6)).join('');
   return [
-    `${paint('bold', 'Requests by hour')} ${paint('dim', `local time, █ up to ${most}`)}`,
+    `${paint('bold', 'Requests by hour')} ${paint('dim', `(local time; the busiest had ${most})`)}`,
     paint('dim', `     ${hours.trimEnd()}`),
     ...['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'].map(
       (day, row) => `${day}  ${weekdays[row]?.map(cell).join('')}`,

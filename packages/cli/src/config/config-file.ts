@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { realPath } from '@opencode-agy/engine';
@@ -32,9 +33,11 @@ export class ConfigFile {
   constructor({ path, problem }: ConfigSource) {
     this.path = path;
     if (problem) throw badInput(`${problem} It was left as it is. Correct it, and run this again.`);
+    const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
+    // Writing it back would replace the bytes that could not be decoded.
+    if (!isUtf8(bytes)) throw badInput(`${path} is not saved as UTF-8, and was left as it is. Save it as UTF-8.`);
+    this.original = bytes.toString();
     try {
-      const bytes = existsSync(path) ? readFileSync(path) : undefined;
-      this.original = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
       this.root = parse(this.original.replace(/^\uFEFF/, ''));
     } catch (error) {
       throw badInput(`${path} cannot be edited, and was left as it is: ${(error as Error).message}.`);

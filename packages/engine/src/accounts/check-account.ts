@@ -1,12 +1,13 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { groupFamilies } from '../catalog/families.ts';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Account } from './account.ts';
 
-export interface AccountHealth {
-  /** How many models agy lists. */
+interface AccountHealth {
+  /** How many models agy lists, counting the efforts of one as one. */
   models: number;
   personalPlan?: string;
 }
@@ -14,17 +15,18 @@ export interface AccountHealth {
 /** Does all that a turn does before its prompt, and so calls no model. Throws what that turn would fail with. */
 export async function checkAccount(engine: Engine, account: Account): Promise<AccountHealth> {
   // First, because signed out this fails quietly, where a session can open a browser.
-  const models = await engine.catalog.refresh(account).catch((error) => {
+  const listed = await engine.catalog.refresh(account).catch((error) => {
     // `agy models` cannot be told to use Enterprise credentials.
     if (account.auth === 'enterprise' && AgyError.is(error, 'signed-out')) return [];
     throw error;
   });
+  const models = groupFamilies(listed).length;
   const directory = join(engine.config.stateDir, 'cwd');
   const spec = { account, directory, mode: 'default' } as const;
-  if ((await engine.chooseTransport(spec)) === 'headless') return { models: models.length };
+  if ((await engine.chooseTransport(spec)) === 'headless') return { models };
   const conversation = await (await engine.transportFor(spec)).open(spec);
   conversation.finish();
-  return { models: models.length, personalPlan: conversation.personalPlan };
+  return { models, personalPlan: conversation.personalPlan };
 }
 
 /** Whether agy is signed in even with an empty folder. Then every folder has the same sign-in, from the keyring. */
