@@ -51,7 +51,9 @@ function start(scenario: Scenario = {}, options: GivenOptions = {}) {
 describe('accounts', () => {
   test('answer at once, each from its own process, folder and key', async () => {
     const names = ['default', 'one', 'two'];
-    const rules = names.map((name): Rule => ({ when: `to ${name}`, steps: [{ mark: name }, { gate: 'go' }, { say: name }] }));
+    const rules = names.map(
+      (name): Rule => ({ when: `to ${name}`, steps: [{ mark: name }, { gate: 'go' }, { say: name }] }),
+    );
     const { sim, ask, processOf, arrivals } = start({ rules });
     const answers = Promise.all(names.map((name) => ask(`${name}/${flash}`, `to ${name}`)));
     const marks = await Promise.all(names.map(sim.marked));
@@ -187,7 +189,11 @@ describe('fallback', () => {
   });
 
   test('never goes to another personal sign-in, by name or by a route', async () => {
-    const options = { accounts: { second: { auth: 'login' } } as const, routes: { 'gemini-*': 'second' }, fallback: flash };
+    const options = {
+      accounts: { second: { auth: 'login' } } as const,
+      routes: { 'gemini-*': 'second' },
+      fallback: flash,
+    };
     const { ask, open, arrivals } = start({ keyring: 'survives', rules: [once(spent)] }, options);
     await expect(open({ fallback: `second/${flash}` }).ask(claude, 'hello')).rejects.toThrow('an API-key account');
     await ask(claude, 'hello');

@@ -1,4 +1,5 @@
 import type { Config, Hooks, PluginInput, PluginOptions } from '@opencode-ai/plugin';
+import { discoverModels } from '../../models/picker.ts';
 import { providerOn } from '../../provider/provider.ts';
 import { closeHost, openRuntime, type Runtime } from '../../runtime.ts';
 import { pluginTools } from '../../tools/plugin-tools.ts';
@@ -53,9 +54,10 @@ export async function server(
       tui = serveTui(runtime);
       // The host reads the tools after the config, on which they depend.
       for (const offered of pluginTools(runtime)) tool[offered.name] = toHostTool(offered, runtime, prompts);
-      await register(config, runtime, ({ apiKey }: { apiKey?: string }) =>
-        providerOn(Object.assign(runtime, { connectedKey: apiKey })),
-      );
+      await register(config, runtime, ({ apiKey }: { apiKey?: string }) => {
+        if (apiKey) void discoverModels(runtime.engine, apiKey);
+        return providerOn(Object.assign(runtime, { connectedKey: apiKey }));
+      });
     },
     auth: { provider: providerId, methods: [{ type: 'api', label: 'Gemini API key' }] },
     tool,

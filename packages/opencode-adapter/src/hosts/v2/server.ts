@@ -1,4 +1,5 @@
 import type { Plugin } from '@opencode/plugin';
+import { discoverModels } from '../../models/picker.ts';
 import { namedModels, providerOptions, readHostConfigs } from '../../options/host-config.ts';
 import { providerOn } from '../../provider/provider.ts';
 import { closeHost, openRuntime } from '../../runtime.ts';
@@ -44,6 +45,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
     'sdk',
     (request) => {
       runtime.connectedKey = request.options.apiKey;
+      if (runtime.connectedKey) void discoverModels(runtime.engine, runtime.connectedKey);
       request.sdk = providerOn(openRuntime([context.options, request.options], host));
     },
     ours,
