@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { exitCodeOf, exitCodes } from './exit-codes.ts';
+import { exitCodes } from './exit-codes.ts';
 import { createProgram } from './program.ts';
 
 // `opencode-agy models | head -1` closes the pipe early.
@@ -8,6 +8,8 @@ process.stdout.on('error', () => process.exit());
 try {
   await createProgram().parseAsync();
 } catch (error) {
+  // Imported late, because it brings the engine with it, which `--help` does not need.
+  const { exitCodeOf } = await import('./errors.ts');
   process.exitCode = exitCodeOf(error);
   if (process.exitCode !== exitCodes.cancelled) console.error(error instanceof Error ? error.message : error);
 }

@@ -1,13 +1,13 @@
 import { rmSync } from 'node:fs';
-import { type AccountOptions, Engine, resolveAccount, usesKeyring } from '@opencode-agy/engine';
+import { type AccountOptions, Engine, googlesPosition, resolveAccount, usesKeyring } from '@opencode-agy/engine';
 import { isAccountName } from '@opencode-agy/opencode-adapter';
 import { ConfigFile } from '../config/config-file.ts';
 import { placeFor } from '../config/option-places.ts';
 import { openEngine, readUserConfig } from '../config/user-config.ts';
 import { keyringWarning } from '../doctor/inspect-account.ts';
-import { badInput } from '../exit-codes.ts';
+import { badInput } from '../errors.ts';
 import { choose, enter } from '../terminal/ask.ts';
-import { report, shortPath } from '../terminal/output.ts';
+import { print, report, shortPath, wrap } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 import { signIn } from './sign-in.ts';
 
@@ -38,9 +38,9 @@ export async function addAccount(name: string, flags: AccountFlags, { interactiv
 
 export const askAuth = (): Promise<AccountOptions['auth']> =>
   choose('How should agy sign in?', [
-    { value: 'api-key', label: 'Gemini API key', hint: 'supported by Google' },
-    { value: 'enterprise', label: 'Gemini Enterprise', hint: 'supported by Google' },
-    { value: 'login', label: "agy's own sign-in", hint: 'a personal plan risks suspension' },
+    { value: 'api-key', label: 'Gemini API key' },
+    { value: 'enterprise', label: 'Gemini Enterprise' },
+    { value: 'login', label: "agy's own sign-in (a personal plan risks suspension)" },
   ]);
 
 async function completeAccount(flags: AccountFlags, interactive: boolean): Promise<AccountOptions> {
@@ -64,6 +64,7 @@ async function signInSeparately(engine: Engine, name: string, interactive: boole
   };
   await refuseKeyring();
   if (!interactive) throw badInput("agy's sign-in needs a terminal. Run this in one, or use --auth api-key.");
+  print(wrap(googlesPosition), '');
   await signIn(engine, name);
   // A keyring that was empty has only now shown itself.
   await refuseKeyring();

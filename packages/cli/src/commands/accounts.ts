@@ -1,26 +1,25 @@
 import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type Account, accountNames, defaultAccount, googlesPosition, resolveAccount } from '@opencode-agy/engine';
+import { type Account, accountNames, defaultAccount, resolveAccount } from '@opencode-agy/engine';
 import { type AccountFlags, addAccount } from '../accounts/add-account.ts';
 import { ConfigFile } from '../config/config-file.ts';
 import { placesOf } from '../config/option-places.ts';
 import { openEngine, readUserConfig, selectAccounts } from '../config/user-config.ts';
 import { printFindings } from '../doctor/finding.ts';
 import { inspectAccount } from '../doctor/inspect-account.ts';
-import { badInput, exitCodeOf } from '../exit-codes.ts';
+import { badInput, exitCodeOf } from '../errors.ts';
 import { canAsk, requireConsent } from '../terminal/ask.ts';
-import { paint, print, printJson, printList, report, shortPath, wrap } from '../terminal/output.ts';
+import { paint, print, printJson, printList, report, shortPath } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
 export async function add(name: string, flags: AccountFlags): Promise<void> {
   await addAccount(name, flags, { interactive: canAsk });
   const engine = openEngine();
-  const { status, detail, fix, personalPlan } = await withSpinner('Asking agy for its models', () =>
+  const { status, detail, fix } = await withSpinner('Asking agy for its models', () =>
     inspectAccount(engine, name).finally(() => engine.close()),
   );
   // The account is added either way: its key may be set only where OpenCode starts.
   report(status === 'fail' ? 'warn' : status, `Account "${name}": ${detail}${fix ? `. ${fix}` : ''}`);
-  if (personalPlan) print('', wrap(googlesPosition));
   print('', `Restart OpenCode, and pick a model under ${paint('cyan', `agy/${name}/`)}.`);
 }
 

@@ -18,7 +18,11 @@ export async function models({ account, refresh, config, json }: Flags): Promise
     const entries = Object.entries(configModels(await modelsOf(engine, name, refresh)));
     return printJson(Object.fromEntries(entries.map(([id, model]) => [prefixOf(name) + id, model])));
   }
-  const rows = await listAll(engine, selectAccounts(engine, account), refresh);
+  const accounts = selectAccounts(engine, account);
+  const known = accounts.filter((name) => engine.catalog.cached(name));
+  // Somebody who uses only an API key should not wait each time for agy to say that it is signed out.
+  const isUnused = (name: string): boolean => name === defaultAccount && known.length > 0 && !known.includes(name);
+  const rows = await listAll(engine, refresh ? accounts : accounts.filter((name) => !isUnused(name)), refresh);
   if (json) return printJson(rows);
   printList(
     ['model', 'name', 'variants'],

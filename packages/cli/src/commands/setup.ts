@@ -1,4 +1,4 @@
-import { accountNames, defaultAccount, googlesPosition, route } from '@opencode-agy/engine';
+import { accountNames, defaultAccount, googlesPosition, resolveAccount, route } from '@opencode-agy/engine';
 import { type AccountFlags, addAccount, askAuth } from '../accounts/add-account.ts';
 import { signIn } from '../accounts/sign-in.ts';
 import { ConfigFile, existingConfigs } from '../config/config-file.ts';
@@ -6,7 +6,7 @@ import { placeFor } from '../config/option-places.ts';
 import { bridgeName } from '../config/plugin-entries.ts';
 import { openEngine, readUserConfig } from '../config/user-config.ts';
 import { inspectAccount } from '../doctor/inspect-account.ts';
-import { badInput } from '../exit-codes.ts';
+import { badInput } from '../errors.ts';
 import { describeOpenCode, findOpenCode, needsTuiEntry } from '../setup/find-opencode.ts';
 import { hasBridge, register, unregister } from '../setup/register.ts';
 import { canAsk, requireConsent } from '../terminal/ask.ts';
@@ -75,12 +75,12 @@ function routeEverythingTo(account: string, project: boolean | undefined): void 
 /** Fails only if the chosen account cannot be used. */
 async function fillModelCache(chosen: string): Promise<void> {
   const engine = openEngine();
-  const inspect = (name: string) => inspectAccount(engine, name);
-  const findings = await withSpinner('Asking agy for its models', () =>
-    Promise.all(accountNames(engine.config).map(inspect)).finally(() => engine.close()),
+  const { config, catalog } = engine;
+  const others = accountNames(config).filter((name) => name !== chosen);
+  const listing = Promise.allSettled(others.map((name) => catalog.refresh(resolveAccount(config, name))));
+  const [{ status, detail, fix, error }] = await withSpinner('Asking agy for its models', () =>
+    Promise.all([inspectAccount(engine, chosen), listing]).finally(() => engine.close()),
   );
-  for (const { account, status, detail, fix, error } of findings) {
-    if (account === chosen && error) throw error;
-    if (account === chosen || !error) report(status, `Account "${account}": ${detail}${fix ? `. ${fix}` : ''}`);
-  }
+  if (error) throw error;
+  report(status, `Account "${chosen}": ${detail}${fix ? `. ${fix}` : ''}`);
 }

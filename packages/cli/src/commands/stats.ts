@@ -2,7 +2,7 @@ import { type Stats, type Summary, summarise } from '@opencode-agy/engine';
 import parseDuration from 'parse-duration';
 import prettyMs from 'pretty-ms';
 import { openEngine } from '../config/user-config.ts';
-import { badInput } from '../exit-codes.ts';
+import { badInput } from '../errors.ts';
 import { count, marks, paint, print, printJson, table } from '../terminal/output.ts';
 
 interface Flags {

@@ -5,7 +5,7 @@ import { realPath } from '@opencode-agy/engine';
 import { type ConfigSource, globalConfigFolder, readConfigSource } from '@opencode-agy/opencode-adapter';
 import { writeFileSync } from 'atomically';
 import { type JsonArray, type JsonObject, type JsonValue, type Node, parse, type RootNode } from 'jsonc-morph';
-import { badInput } from '../exit-codes.ts';
+import { badInput } from '../errors.ts';
 import type { JsonPath } from './plugin-entries.ts';
 
 type Kind = 'opencode' | 'tui';

@@ -6,7 +6,7 @@ import {
   readConfigSources,
   readOptions,
 } from '@opencode-agy/opencode-adapter';
-import { badInput } from '../exit-codes.ts';
+import { badInput } from '../errors.ts';
 import { pluginEntries } from './plugin-entries.ts';
 
 export interface UserConfig {

@@ -57,7 +57,7 @@ async function checkAgy(engine: Engine, accounts: string[]): Promise<Finding[]> 
   const isOptional = (name: string): boolean => name === defaultAccount && accounts.length > 1;
   return [
     agy,
-    ...findings.map(({ account, ...finding }): Finding => {
+    ...findings.map(({ name: account, ...finding }): Finding => {
       const name = `Account ${account}`;
       const isUnused = isOptional(account) && finding.error?.kind === 'signed-out';
       return isUnused ? { name, status: 'skip', detail: 'not signed in' } : { ...finding, name };

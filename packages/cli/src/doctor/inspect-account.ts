@@ -2,28 +2,25 @@ import { checkAccount, defaultAccount, type Engine, resolveAccount, usesKeyring 
 import { count } from '../terminal/output.ts';
 import { type Finding, failure } from './finding.ts';
 
-type AccountFinding = Finding & { account: string; personalPlan?: string };
-
 export const keyringWarning =
   'agy keeps its sign-in in the system keyring, which all of its folders share, so this is the same Google account as "default"';
 
-export async function inspectAccount(engine: Engine, name: string): Promise<AccountFinding> {
+export async function inspectAccount(engine: Engine, name: string): Promise<Finding> {
   const account = resolveAccount(engine.config, name);
-  const about = { name, account: name };
   if (account.auth === 'api-key' && !account.apiKeyEnv) {
     const fix = 'Enter the key with /connect in OpenCode, if you have not.';
-    return { ...about, status: 'skip', detail: 'not checked, since only OpenCode has its key', fix };
+    return { name, status: 'skip', detail: 'not checked, since only OpenCode has its key', fix };
   }
   try {
     if (account.auth === 'login' && name !== defaultAccount && (await usesKeyring(engine, account)))
-      return { ...about, status: 'warn', detail: keyringWarning, fix: 'For a separate account, use an API key.' };
+      return { name, status: 'warn', detail: keyringWarning, fix: 'For a separate account, use an API key.' };
     const { models, personalPlan } = await checkAccount(engine, account);
     const how = { login: 'signed in', enterprise: 'Enterprise', 'api-key': `key from $${account.apiKeyEnv}` };
     const detail = `${how[account.auth]}, ${models > 0 ? count(models, 'model') : 'with no list of models from agy'}`;
-    if (!personalPlan) return { ...about, status: 'ok', detail };
+    if (!personalPlan) return { name, status: 'ok', detail };
     const fix = 'Google does not support this client on a personal plan. An API key is the supported route.';
-    return { ...about, status: 'warn', detail: `${detail}, on ${personalPlan}`, fix, personalPlan };
+    return { name, status: 'warn', detail: `${detail}, on ${personalPlan}`, fix };
   } catch (error) {
-    return { ...failure(name, error), ...about };
+    return failure(name, error);
   }
 }

@@ -1,5 +1,5 @@
 import * as clack from '@clack/prompts';
-import { badInput, Cancelled } from '../exit-codes.ts';
+import { badInput, Cancelled } from '../errors.ts';
 
 export const canAsk = Boolean(process.stdin.isTTY && process.stderr.isTTY);
 

@@ -1,0 +1,22 @@
+import { AgyError, type AgyErrorKind } from '@opencode-agy/engine';
+import { exitCodes } from './exit-codes.ts';
+
+const byKind: Partial<Record<AgyErrorKind, number>> = {
+  'bad-input': exitCodes.usage,
+  'missing-binary': exitCodes.noAgy,
+  outdated: exitCodes.noAgy,
+  'signed-out': exitCodes.signedOut,
+  quota: exitCodes.limited,
+  'rate-limit': exitCodes.limited,
+  limited: exitCodes.limited,
+};
+
+/** The user said no, or pressed Ctrl+C at a prompt. */
+export class Cancelled extends Error {}
+
+export const badInput = (message: string): AgyError => new AgyError({ kind: 'bad-input', message });
+
+export function exitCodeOf(error: unknown): number {
+  if (error instanceof Cancelled) return exitCodes.cancelled;
+  return (AgyError.is(error) && byKind[error.kind]) || exitCodes.failed;
+}
