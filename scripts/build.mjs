@@ -1,5 +1,6 @@
 // Runs on plain Node, because npm calls it as `prepare` when it installs from git.
 import './install.mjs';
+import { copyFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const { build } = await import('esbuild');
@@ -43,3 +44,4 @@ await Promise.all([
   }),
   build({ ...shared, entryPoints: ['packages/agy-sim/src/main.ts'], outfile: 'packages/agy-sim/dist/agy.mjs' }),
 ]);
+copyFileSync(`${entries}/public.d.ts`, 'dist/index.d.ts');

@@ -47,8 +47,8 @@ describe.each(hosts)('in $name', (host) => {
       { when: '', steps: [{ fail: 'RESOURCE_EXHAUSTED (code 429): Resource has been exhausted (e.g. check quota).' }] },
     ];
     const { box, sim } = await rigFor(host, { scenario: { plan: 'personal', rules } });
-    const { code, stdout, stderr } = await box.prompt('hello', { model: flash });
-    expect([code, sim.prompts().length]).toEqual([1, 1]);
+    const { exitCode, stdout, stderr } = await box.prompt('hello', { model: flash });
+    expect([exitCode, sim.prompts().length]).toEqual([1, 1]);
     expect(readable(stdout + stderr)).toContain('Google is throttling this account');
     if (host.major === 1) expect(stderr).toContain('personal plan (Google AI Pro)');
     await until('agy to end', () => !sim.starts('acp').some(({ pid }) => isAlive(pid)));
@@ -88,5 +88,5 @@ test('`npm start` with no terminal runs the demo, and its task gets done', async
     cwd,
   });
   expect(stderr).toContain('simulator');
-  expect(stdout + stderr).toMatch(/Edit .*pass 1|pass \d/s);
+  expect(stdout + stderr).toMatch(/Edit .*cart\.js.*the test passes/s);
 });

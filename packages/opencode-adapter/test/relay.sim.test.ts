@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import type { Scenario } from '@opencode-agy/agy-sim';
 import { generateText, jsonSchema, stepCountIs, type ToolSet, tool } from 'ai';
 import { expect, test, vi } from 'vitest';
-import type { GivenOptions } from '../src/options/schema.ts';
+import type { AgyOptions } from '../src/entries/public.d.ts';
 import { always, once, rig } from './rig.ts';
 
 const anyInput = jsonSchema<Record<string, unknown>>({ type: 'object' });
 const toolOf = (execute: (input: Record<string, unknown>) => unknown, description = 'A tool') =>
   tool({ description, inputSchema: anyInput, execute: async (input) => execute(input) });
 
-function relayRig(scenario: Scenario, options: GivenOptions = {}) {
+function relayRig(scenario: Scenario, options: AgyOptions = {}) {
   const made = rig(scenario, { tools: 'both', automation: true, ...options });
   const run = (tools: ToolSet, more = {}) =>
     generateText({ model: made.provider('default'), prompt: 'go', tools, stopWhen: stepCountIs(50), ...more });

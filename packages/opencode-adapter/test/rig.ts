@@ -6,7 +6,7 @@ import type { LanguageModelV3CallOptions, LanguageModelV3Message, LanguageModelV
 import { createSim, type Scenario, type Step } from '@opencode-agy/agy-sim';
 import { expect, onTestFinished } from 'vitest';
 import { createAgyProvider } from '../src/entries/index.ts';
-import type { GivenOptions } from '../src/options/schema.ts';
+import type { AgyOptions } from '../src/entries/public.d.ts';
 
 export const user = (text: string): LanguageModelV3Message => ({ role: 'user', content: [{ type: 'text', text }] });
 export const assistant = (text: string): LanguageModelV3Message => ({
@@ -21,7 +21,7 @@ type CallOptions = Partial<LanguageModelV3CallOptions> & {
 };
 
 /** The provider on a simulator of its own, with a fresh project and state folder. */
-export function rig(scenario: Scenario = {}, given: GivenOptions = {}) {
+export function rig(scenario: Scenario = {}, given: AgyOptions = {}) {
   const sim = createSim(scenario);
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'rig-')));
   const [directory, stateDir] = [join(root, 'project'), join(root, 'state')];

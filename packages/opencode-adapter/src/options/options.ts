@@ -9,7 +9,8 @@ import {
 } from '@opencode-agy/engine';
 import { closest, distance } from 'fastest-levenshtein';
 import type * as z from 'zod/mini';
-import { type ModelOverride, optionsSchema } from './schema.ts';
+import type { ModelOptions } from '../entries/public.d.ts';
+import { optionsSchema } from './schema.ts';
 
 export interface Options extends EngineConfig {
   workdirMode: 'session' | 'scratch';
@@ -20,7 +21,7 @@ export interface Options extends EngineConfig {
   tools: 'agy' | 'both' | 'opencode';
   imageInput: boolean;
   prewarm: boolean;
-  models: Record<string, ModelOverride>;
+  models: Record<string, ModelOptions>;
 }
 
 /** What OpenCode adds to a provider's options, or reads from them for itself. */

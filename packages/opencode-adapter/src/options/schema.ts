@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import * as z from 'zod/mini';
+import type { AgyOptions } from '../entries/public.d.ts';
 
 // Each rule's message completes the sentence "<key> must be …".
 const flag = z.boolean('true or false');
@@ -74,7 +75,4 @@ export const optionsSchema = fields({
   routes: z.optional(named(text)),
   fallback: z.optional(text),
   models: z.optional(named(model)),
-});
-
-export type GivenOptions = z.input<typeof optionsSchema>;
-export type ModelOverride = z.infer<typeof model>;
+} satisfies { [Key in keyof Required<AgyOptions>]: z.ZodMiniType<unknown, AgyOptions[Key]> });

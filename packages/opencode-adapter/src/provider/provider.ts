@@ -1,17 +1,10 @@
-import { type LanguageModelV3, NoSuchModelError, type ProviderV3 } from '@ai-sdk/provider';
+import { type LanguageModelV3, NoSuchModelError } from '@ai-sdk/provider';
+import type { AgyProvider } from '../entries/public.d.ts';
 import { providerId } from '../hosts/host.ts';
 import type { Runtime } from '../runtime.ts';
 import { collect } from './collect.ts';
 import { prewarm } from './prewarm.ts';
 import { streamCall } from './stream-call.ts';
-
-export interface AgyProvider extends ProviderV3 {
-  (modelId: string): LanguageModelV3;
-  /** Starts agy and one conversation now, so that the first call does not wait for them. */
-  prewarm(modelId?: string): Promise<void>;
-  /** Ends agy's processes. A script does not have to call it in order to exit. */
-  close(): Promise<void>;
-}
 
 export function providerOn(runtime: Runtime): AgyProvider {
   // A host asks for the provider only when one of its models is about to be used.

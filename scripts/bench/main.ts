@@ -1,0 +1,28 @@
+// `npm run bench [-- section…]`. agy is the simulator throughout.
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { cli, inHosts } from './hosts.ts';
+import { relay, streams, turns } from './overhead.ts';
+import { parts } from './parts.ts';
+import { waits } from './waits.ts';
+
+const sections: Record<string, () => Promise<void>> = { waits, turns, streams, relay, parts, cli, hosts: inHosts };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
+const unknown = chosen.find((name) => !(name in sections));
+if (unknown)
+  throw new Error(`There is no section "${unknown}". The sections are: ${Object.keys(sections).join(', ')}.`);
+
+// The simulator writes where agy does, which must not be the user's own folder.
+const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-bench-')));
+for (const name of Object.keys(process.env)) if (name.startsWith('XDG_')) delete process.env[name];
+Object.assign(process.env, { HOME: home, TMPDIR: home });
+
+console.log(
+  `Node ${process.versions.node}, ${process.platform}, ${availableParallelism()} × ${cpus()[0]?.model}. agy is simulated.`,
+);
+try {
+  for (const name of chosen) await sections[name]?.();
+} finally {
+  rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+}

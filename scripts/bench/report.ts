@@ -1,0 +1,40 @@
+export type Samples = Record<string, number[]>;
+
+export function quantile(samples: number[], fraction: number): number {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * fraction) - 1] ?? Number.NaN;
+}
+
+/** Prints one Markdown table. Ratios are medians over the first contender's. */
+export function report(title: string, samples: Samples, unit = 'ms'): void {
+  const base = quantile(Object.values(samples)[0] ?? [], 0.5);
+  const figure = (value: number): string => value.toFixed(Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0);
+  console.log(`\n| ${title} (${unit}) | median | p95 | ratio | runs |\n|---|--:|--:|--:|--:|`);
+  for (const [name, values] of Object.entries(samples)) {
+    const median = quantile(values, 0.5);
+    console.log(
+      `| ${name} | ${figure(median)} | ${figure(quantile(values, 0.95))} | ${(median / base).toFixed(2)} | ${values.length} |`,
+    );
+  }
+}
+
+/** Takes each measurement once in every round, so that a slow moment of the machine falls on all alike. */
+export async function interleave(
+  rounds: number,
+  measures: Record<string, () => Promise<number | number[]>>,
+): Promise<Samples> {
+  const samples: Samples = Object.fromEntries(Object.keys(measures).map((name) => [name, []]));
+  // The first round warms up, and is not counted.
+  for (let round = -1; round < rounds; round++) {
+    for (const [name, measure] of Object.entries(measures)) {
+      const values = [await measure()].flat();
+      if (round >= 0) samples[name]?.push(...values);
+    }
+  }
+  return samples;
+}
+
+export async function timed(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

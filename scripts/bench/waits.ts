@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Sim } from '@opencode-agy/agy-sim';
+import { assistant, type Client, contenders, everyone, type Name, user, withClients } from './contenders.ts';
+import { report, type Samples } from './report.ts';
+
+const rounds = 5;
+const scenario = {
+  timing: 'published' as const,
+  rules: [{ when: 'long', steps: [{ say: 'Starting' }, { wait: 300 }, { say: '.' }] }],
+};
+
+/** Time to first text, with agy's published delays. */
+export async function waits(): Promise<void> {
+  const tables: Record<string, Samples> = {};
+  for (let round = 0; round < rounds; round++) {
+    await withClients(everyone, scenario, (clients) =>
+      // Side by side, since they mostly wait, and staggered so that their starts do not share a core.
+      Promise.all(
+        clients.map(async ([name, client, sim], place) => {
+          await sleep(place * 330);
+          const cold = await coldStart(name, sim);
+          for (const [row, ms] of Object.entries({ 'First message, cold': cold, ...(await day(client)) })) {
+            tables[row] ??= Object.fromEntries(everyone.map((contender) => [contender, []]));
+            tables[row][name]?.push(ms);
+          }
+        }),
+      ),
+    );
+  }
+  for (const [row, samples] of Object.entries(tables)) report(row, samples);
+}
+
+/** With no process running. agy's version is already on record, as it is after any earlier day. */
+async function coldStart(name: Name, sim: Sim): Promise<number> {
+  const earlier = contenders[name](sim);
+  await earlier.prewarm?.();
+  await earlier.close();
+  const client = contenders[name](sim);
+  const { firstText } = await client.chat()([user('hello')]);
+  await client.close();
+  return firstText;
+}
+
+async function day(client: Client): Promise<Record<string, number>> {
+  await client.prewarm?.();
+  const first = await client.chat()([user('hello')]);
+  const send = client.chat();
+  const second = await send([user('one')]);
+  const one = [user('one'), assistant('echo: one')];
+  await send([...one, user('long')], { stop: true });
+  const afterStop = await send([...one, user('long'), assistant('Starting'), user('two')]);
+  const afterUndo = await send([...one, user('three')]);
+  const afterSwitch = await send([...one, user('three'), assistant('echo: three'), user('four')], {
+    model: 'gemini-4-neon-low',
+  });
+  return {
+    'First message, pre-warmed where that exists': first.firstText,
+    'A second chat': second.firstText,
+    'After Stop': afterStop.firstText,
+    'After an undo': afterUndo.firstText,
+    'After a model switch': afterSwitch.firstText,
+  };
+}
