@@ -21,6 +21,8 @@ export interface OtherProvider {
 export interface OtherRequest {
   messages: { role: string; text: string }[];
   tools: string[];
+  /** The required parameters of each tool. */
+  required: Record<string, string[] | undefined>;
 }
 
 /** A final text, a tool call, or several calls in parallel. */
@@ -33,7 +35,7 @@ interface Call {
 
 interface Body {
   messages: { role: string; content: string | { text?: string }[] | null }[];
-  tools?: { function: { name: string } }[];
+  tools?: { function: { name: string; parameters?: { required?: string[] } } }[];
 }
 
 // OpenCode 2 asks again for a summary that lacks its headings.
@@ -79,6 +81,7 @@ function readRequest({ messages, tools = [] }: Body): OtherRequest {
       text: Array.isArray(content) ? content.flatMap((part) => part.text ?? []).join('\n') : (content ?? ''),
     })),
     tools: tools.map((tool) => tool.function.name),
+    required: Object.fromEntries(tools.map((tool) => [tool.function.name, tool.function.parameters?.required])),
   };
 }
 

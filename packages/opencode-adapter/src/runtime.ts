@@ -17,6 +17,8 @@ export interface ChatMemory {
   setup?: Pick<Setup, 'instructions' | 'tools'>;
   /** The title that we gave it, until agy's own arrives. */
   title?: string;
+  /** A child chat whose running task is the user's own, and so no automation. */
+  typedByUser?: boolean;
   /** Messages that a compaction took off the screen before agy heard them. */
   swallowed: UserPart[];
 }

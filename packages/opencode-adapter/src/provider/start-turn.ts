@@ -22,7 +22,8 @@ export function startTurn(runtime: Runtime, chat: Chat, workdir: string): Turn {
     route: chat.route(),
     connectedKey,
     lane: call.isSubagent ? 'automated' : 'interactive',
-    automation: call.isSubagent ? 'A subagent chat, whose prompt another agent writes,' : undefined,
+    automation:
+      call.isSubagent && !memory.typedByUser ? 'A subagent chat, whose prompt another agent writes,' : undefined,
     directory: workdir,
     mode: call.planMode ? 'plan' : 'default',
     ...memory.setup,

@@ -1,5 +1,9 @@
-import type { Asker } from '../permissions/gate.ts';
+import type { Answer, Asker } from '../permissions/gate.ts';
+import type { Need } from '../permissions/needs.ts';
 import type { Runtime } from '../runtime.ts';
+
+/** The hosts show nothing of such a request but its name. */
+export const yoloPermission = 'agy_yolo (let agy run any command and change any file, for this call)';
 
 /** A tool that the plugin offers to the host's models, written once for both hosts. */
 export interface PluginTool {
@@ -18,6 +22,8 @@ export interface ToolContext {
   /** Fires on Stop. */
   signal: AbortSignal;
   asker: Asker;
+  /** Prompts for `yoloPermission`, whatever the rules say. Throws if the host would not. */
+  confirm(need: Need): Promise<Answer>;
   /** Shows one line while the tool runs. */
   progress(line: string): void;
 }

@@ -6,10 +6,11 @@ import { pluginTools } from '../../tools/plugin-tools.ts';
 import { serveTui, type TuiServer } from '../../tui/serve-tui.ts';
 import { type CallFacts, type Host, permissionTool, providerId, tuiMessage, tuiSignal } from '../host.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
+import { Commands } from './commands.ts';
 import { dropFailedCompaction, hasUnansweredPrompt, isFromUser, type Stored, storedMessages } from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
-import { toHostTool } from './tools.ts';
+import { alwaysAskForYolo, correctSchema, toHostTool } from './tools.ts';
 
 /** The plugin for OpenCode 1. It runs once for each directory. */
 export async function server(
@@ -17,6 +18,7 @@ export async function server(
   pluginOptions?: PluginOptions,
 ): Promise<Hooks> {
   const prompts = new Prompts(client);
+  const commands = new Commands(client);
   const host: Host = {
     version: 1,
     directory,
@@ -53,7 +55,9 @@ export async function server(
       runtime = openRuntime([pluginOptions, given], host);
       tui = serveTui(runtime);
       // The host reads the tools after the config, on which they depend.
-      for (const offered of pluginTools(runtime)) tool[offered.name] = toHostTool(offered, runtime, prompts);
+      for (const offered of pluginTools(runtime)) tool[offered.name] = toHostTool(offered, runtime, prompts, client);
+      alwaysAskForYolo(config);
+      commands.register(config);
       await register(config, runtime, ({ apiKey }: { apiKey?: string }) => {
         if (apiKey) void discoverModels(runtime.engine, apiKey);
         return providerOn(Object.assign(runtime, { connectedKey: apiKey }));
@@ -61,8 +65,11 @@ export async function server(
     },
     auth: { provider: providerId, methods: [{ type: 'api', label: 'Gemini API key' }] },
     tool,
+    'tool.definition': async ({ toolID }, definition) => correctSchema(runtime, toolID, definition),
+    'command.execute.before': async (input) => commands.onCommand(input),
 
     async 'chat.message'({ sessionID }, { message, parts }) {
+      await commands.onMessage(runtime, message);
       const text = parts
         .flatMap((part) => (part.type === 'text' && !part.synthetic && !part.ignored ? part.text : []))
         .join(' ');

@@ -6,6 +6,7 @@ import { closeHost, openRuntime } from '../../runtime.ts';
 import { serveTui } from '../../tui/serve-tui.ts';
 import { diffTool, type Host, providerId } from '../host.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../session-events.ts';
+import { addCommands } from './commands.ts';
 import { factsOf, pendingOf } from './facts.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
@@ -39,6 +40,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   const stopRefreshing = await register(context, runtime, configs.flatMap(namedModels));
   await prompts.install();
   await addTools(context, runtime, prompts);
+  await addCommands(context, runtime, prompts);
   const ownsDiffTool = await addDiffTool(context);
 
   await context.aisdk.hook(

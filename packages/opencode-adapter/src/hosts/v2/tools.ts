@@ -1,5 +1,6 @@
 import type { Plugin } from '@opencode/plugin';
 import type { Runtime } from '../../runtime.ts';
+import { type ToolContext, yoloPermission } from '../../tools/plugin-tool.ts';
 import { pluginTools } from '../../tools/plugin-tools.ts';
 import { diffTool } from '../host.ts';
 import type { Prompts } from './prompts.ts';
@@ -12,15 +13,25 @@ export async function addTools(context: Plugin.Context, runtime: Runtime, prompt
     for (const { name, description, parameters, required = [], run } of pluginTools(runtime)) {
       tools.add({
         ...{ name, description, options, input: { type: 'object', properties: parameters, required } },
-        execute: async (args, { sessionID, agent, signal, progress }) => ({
-          content: await run(runtime, args as Record<string, unknown>, {
-            ...{ sessionId: sessionID, agent, signal, asker: prompts.asker({ sessionID, agent }) },
-            progress: (title) => void progress({ title }).catch(() => {}),
-          }),
-        }),
+        async execute(args, call) {
+          const progress = (title: string): void => void call.progress({ title }).catch(() => {});
+          return { content: await run(runtime, args as Record<string, unknown>, toolContext(prompts, call, progress)) };
+        },
       });
     }
   });
+  await context.permission.hook('evaluate', (request) => {
+    if (request.action === yoloPermission) request.effect = 'ask';
+  });
+}
+
+export function toolContext(
+  prompts: Prompts,
+  { sessionID, agent, signal }: { sessionID: string; agent: string; signal: AbortSignal },
+  progress: ToolContext['progress'],
+): ToolContext {
+  const asker = prompts.asker({ sessionID, agent });
+  return { sessionId: sessionID, agent, signal, asker, progress, confirm: (need) => asker.ask(need, signal) };
 }
 
 /** Returns whether the tool is ours, which it is not if the name was taken. */

@@ -1,0 +1,33 @@
+import { AgyError, type Step } from '@opencode-agy/engine';
+import type { Options } from '../../options/options.ts';
+import type { Answer } from '../../permissions/gate.ts';
+import { needsOf, type Place } from '../../permissions/needs.ts';
+import { type ToolContext, yoloPermission } from '../plugin-tool.ts';
+
+/** Working in a folder outside the project needs the same permission as looking into it. */
+export async function authoriseFolder(folder: string, project: Place, { asker, signal }: ToolContext): Promise<void> {
+  const look: Step = {
+    ...{ id: '', name: 'list_dir', input: {}, status: 'running', asked: true },
+    action: { kind: 'read', path: folder },
+  };
+  const need = needsOf(look, project).find(({ permission }) => permission === 'external_directory');
+  if (need) requireAllowed(await asker.ask(need, signal), `working in ${folder}, outside the project`);
+}
+
+/** A model must not be able to grant itself everything, so no rule and no earlier answer stands in for the user. */
+export async function authoriseYolo(options: Options, planMode: boolean, { confirm }: ToolContext): Promise<void> {
+  const bar = planMode
+    ? 'plan mode is read-only'
+    : options.permissions === 'deny' && 'the option "permissions" is "deny"';
+  if (bar) throw new AgyError({ kind: 'forbidden', message: `agy was not started with yolo, because ${bar}.` });
+  requireAllowed(await confirm({ permission: yoloPermission, patterns: ['*'], always: [] }), 'yolo');
+}
+
+function requireAllowed(answer: Answer, what: string): void {
+  if (answer.type === 'allowed') return;
+  const why =
+    answer.type === 'denied'
+      ? `an OpenCode permission rule forbids ${what}.`
+      : `the user rejected ${what}.${answer.feedback ? ` They said: ${answer.feedback}` : ''}`;
+  throw new AgyError({ kind: 'forbidden', message: `agy was not started, because ${why}` });
+}

@@ -1,0 +1,56 @@
+import { oneLine, type Step, type Turn } from '@opencode-agy/engine';
+import type { Gate } from '../../permissions/gate.ts';
+import { Watch } from '../../permissions/watch.ts';
+import { shownDiff } from '../../provider/card-shapes.ts';
+import { diffOf, readSmallFile } from '../../provider/diff.ts';
+import { stepLine } from '../../provider/progress-lines.ts';
+import type { Work } from './report.ts';
+
+/** Sees a turn through the gate to its end, and gathers what it did. */
+export async function followTurn(
+  turn: Turn,
+  gate: Gate,
+  directory: string,
+  progress: (line: string) => void,
+): Promise<Work> {
+  const watch = new Watch(turn);
+  const files = new Set<string>();
+  const notices: string[] = [];
+  const passages = [''];
+  for await (const event of turn) {
+    switch (event.type) {
+      case 'text':
+        if (passages.at(-1) === '') progress(`▸ response: ${oneLine(event.text, 60)}`);
+        passages[passages.length - 1] += event.text;
+        break;
+      case 'progress':
+        progress(oneLine(event.text));
+        break;
+      case 'notice':
+        notices.push(event.text);
+        break;
+      case 'step': {
+        const { action, status, internal } = event.step;
+        passages.push('');
+        progress(stepLine(event.step, directory));
+        if (action.kind === 'edit' && status === 'done' && !internal) files.add(action.path);
+        await watch.step(gate, event.step);
+        break;
+      }
+      case 'permission':
+        await watch.permission(gate, event, diffFor(event.step));
+        break;
+      case 'question':
+        notices.push(
+          `agy had a question, and went on without an answer: ${event.questions.map(({ text }) => text).join(' ')}`,
+        );
+        event.respond(undefined);
+    }
+  }
+  const end = await turn.ended;
+  const text = passages.flatMap((passage) => passage.trim() || []).join('\n\n');
+  return { end: { ...end, error: watch.objection ?? end.error }, text, files: [...files], notices };
+}
+
+const diffFor = ({ action }: Step): string | undefined =>
+  action.kind === 'edit' ? shownDiff(diffOf(action, readSmallFile(action.path)), action.path) : undefined;

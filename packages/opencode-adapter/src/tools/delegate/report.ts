@@ -1,0 +1,27 @@
+import { plainText, type TurnEnd } from '@opencode-agy/engine';
+import { shortPath } from '../../provider/progress-lines.ts';
+
+/** What came of a delegated task. */
+export interface Work {
+  end: Omit<TurnEnd, 'type' | 'account'>;
+  text: string;
+  files: string[];
+  notices: string[];
+}
+
+/** The verdict comes first, since the hosts cut a long tool result at its end. */
+export function writeReport({ end, text, files, notices }: Work, directory: string): string {
+  const { outcome, error, conversationId, model, usage } = end;
+  const changed = files.map((path) => shortPath(path, directory)).join(', ');
+  const facts = [
+    (error || outcome !== 'done') && `PARTIAL: ${error?.message ?? 'agy was stopped before it had finished.'}`,
+    conversationId && `Conversation: ${conversationId}`,
+    model && `Model: ${model}`,
+    `Files changed: ${changed || 'none'}`,
+    usage.context > 0
+      ? `Usage: ${usage.input} input, ${usage.cacheRead} cached, ${usage.output} output tokens`
+      : 'Usage: not reported',
+    ...notices.map((notice) => `Note: ${notice}`),
+  ];
+  return plainText(`${facts.filter(Boolean).join('\n')}\n\n${text.trim() || '(no answer)'}`);
+}
