@@ -23,6 +23,7 @@ export class Answer {
   rest(response = ''): string {
     const start = [this.shown, this.shown.replaceAll('\r\n', '\n')].find((text) => response.startsWith(text));
     const rest = start === undefined ? '' : response.slice(start.length);
-    return rest.trim() ? rest : this.held;
+    if (this.held) return rest || this.held;
+    return rest.trim() ? rest : '';
   }
 }

@@ -7,14 +7,13 @@ import type { Result } from './wire.ts';
 
 /** Which of the steps that ended a turn agy denied, for want of a way to ask. */
 export function deniedSteps(doubtful: Step[], result: Result, stderr: string[]): Step[] {
-  const actions = [
-    ...(result.denied_actions ?? []).map(({ action }) => action),
-    // Before 1.1.27 only stderr tells.
-    ...stderr.flatMap((line) => /"(\w+)" permission.*auto-denied/.exec(line)?.[1] ?? []),
-  ];
+  const said = stderr.flatMap((line) => /"(\w+)" permission.*auto-denied/.exec(line)?.[1] ?? []);
+  // Absent before 1.1.27, and it keeps earlier turns' denials, so it cannot make an ordinary failure one.
+  const actions = [...said, ...(result.denied_actions ?? []).map(({ action }) => action)];
   if (actions.length === 0) return [];
-  const named = doubtful.filter((step) => actions.includes(permissionOf(step).action));
-  return named.length > 0 ? named : doubtful.slice(-1);
+  const suspects = doubtful.filter((step) => said.length > 0 || step.status === 'done' || step.asked);
+  const named = suspects.filter((step) => actions.includes(permissionOf(step).action));
+  return named.length > 0 ? named : suspects.slice(-1);
 }
 
 export function denialError(step: Step, { mode, account }: ConversationSpec): AgyError {

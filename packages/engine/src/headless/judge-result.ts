@@ -37,7 +37,9 @@ export function judgeResult(result: Result, reader: TurnReader, said: Diagnostic
 
   const isFirstTurn = result.num_turns <= 1;
   const hasText = result.response.trim() !== '';
-  if (result.structured_output || (reader.last === 'answer' && hasText)) {
+  // Text before a step that never ended is a preamble.
+  const isAnswered = reader.last === 'answer' && hasText && reader.unfinished.length === 0;
+  if (result.structured_output || isAnswered) {
     const isNews = result.error && (reader.stumbled || isFirstTurn);
     return isNews ? { notice: `agy answered, but also reported an error: ${oneLine(explanation, 300)}` } : {};
   }
