@@ -1,7 +1,7 @@
 // Runs the simulator's demo in a real OpenCode under tmux, and draws that screen as docs/screen.svg and docs/dialog.svg.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createSim, demoScenario, sampleDir } from '@opencode-agy/agy-sim';
 import Anser from 'anser';
 import { createSandbox, until, v1 } from '../test/harness/index.ts';
@@ -38,7 +38,8 @@ function save(name: string): void {
   const [socket = ''] = sim.starts('acp')[0]?.env.TMUX?.split(',') ?? [];
   const screen = execFileSync('tmux', ['-u', '-S', socket, 'capture-pane', '-p', '-e', '-N'], { encoding: 'utf8' });
   // The temporary folder's name would change the picture on every run.
-  const shown = screen.replace(new RegExp(`${join(box.project, '..')}`, 'g'), (path) => '~'.padStart(path.length));
+  const root = dirname(box.project);
+  const shown = screen.replace(new RegExp(`${root}(\\S*)`, 'g'), `~$1${' '.repeat(root.length - 1)}`);
   writeFileSync(new URL(`../docs/${name}`, import.meta.url), toSvg(shown));
 }
 
