@@ -60,6 +60,13 @@ test('says when the selected model would not continue a linked conversation', as
   expect(await onSignal({ ...link, modelId: 'default' })).toEqual({ answer: {} });
 });
 
+test('will not link a conversation that the next turn could not continue', async () => {
+  const { onSignal, runtime } = serve({ tools: 'opencode' });
+  const reply = await onSignal({ method: 'link', sessionId: 's', conversation });
+  expect(reply).toEqual({ error: expect.stringContaining('began without the option "tools"') });
+  expect(runtime.bindings.read('s')).toEqual([]);
+});
+
 test.each([
   [{ method: 'toString' }, 'did not understand'],
   [{ method: 'handOver', conversation: { ...conversation, id: '--help' } }, 'did not understand'],

@@ -32,9 +32,14 @@ export function link(runtime: Runtime, sessionId: string, { id, account, directo
   const { engine, bindings, options } = runtime;
   refuseWhileWorking(sessionId);
   const { name } = resolveAccount(options, account);
+  const lean = savedBindings(runtime).get(id)?.lean;
+  if (Boolean(lean) !== (options.tools === 'opencode')) {
+    const began = `This conversation began ${lean ? 'with' : 'without'} the option "tools": "opencode"`;
+    throw new Error(`${began}, and agy cannot change its tools later. Change the option to continue it.`);
+  }
   // One that we have never written to began in agy's own terminal, which may still have it open.
   if (!engine.conversations.read(id)) engine.conversations.share(id);
-  const place = { account: name, directory: directory ?? projectOf(runtime) };
+  const place = { account: name, lean, directory: directory ?? projectOf(runtime) };
   bindings.replace(sessionId, [{ conversationId: id, ...place, updatedAt: Date.now(), hashes: [], linked: true }]);
   if (!bindings.read(sessionId)[0]?.linked) throw new Error(`The link could not be saved in ${bindings.folder}.`);
 }
