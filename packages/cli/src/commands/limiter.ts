@@ -1,4 +1,4 @@
-import { describeStatus, type Engine } from '@opencode-agy/engine';
+import { describeStatus, type Engine, type LimiterStatus } from '@opencode-agy/engine';
 import { openEngine, selectAccounts } from '../config/user-config.ts';
 import { paint, print, printJson, report } from '../terminal/output.ts';
 
@@ -23,5 +23,5 @@ export async function reset({ account, json }: Flags): Promise<void> {
   if (json) printJson(statusesOf(engine, account));
 }
 
-const statusesOf = (engine: Engine, only: string | undefined) =>
+const statusesOf = (engine: Engine, only: string | undefined): (LimiterStatus & { account: string })[] =>
   selectAccounts(engine, only).map((account) => ({ account, ...engine.limiter(account).status() }));

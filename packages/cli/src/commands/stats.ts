@@ -36,7 +36,8 @@ function startOf(period: string): number {
   throw badInput(`--since must be a period such as 24h or 7d, or a date such as 2027-01-31, got "${period}".`);
 }
 
-function totals({ requests, cancelled, errors, errorKinds, tokens, cacheShare, latencyMs, firstTextMs }: Summary) {
+function totals(total: Summary): string[] {
+  const { requests, cancelled, errors, errorKinds, tokens, cacheShare, latencyMs, firstTextMs } = total;
   const kinds = Object.entries(errorKinds).map(([kind, amount]) => `${amount} ${kind}`);
   const spread = (times: Summary['latencyMs']): string => `${time(times?.median)} median, ${time(times?.p95)} p95`;
   const input = `${short(tokens.input + tokens.cacheRead)} in (${percent(cacheShare)} from the cache)`;

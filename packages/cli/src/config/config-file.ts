@@ -50,7 +50,7 @@ export class ConfigFile {
   set(path: JsonPath, value: JsonValue): void {
     const existing = this.find(path);
     const key = path.at(-1) ?? '';
-    if (existing) return void replaceable(existing)?.replaceWith(value);
+    if (existing) return void (existing.asStringLit() ?? this.container(path, 'asObject')).replaceWith(value);
     if (!this.find(path.slice(0, -1))) return this.set(path.slice(0, -1), { [key]: value });
     this.container(path.slice(0, -1), 'asObject').append(String(key), value);
   }
@@ -104,5 +104,3 @@ export class ConfigFile {
     throw badInput(`"${path.join('.')}" in ${this.path} must be ${rule}. The file was left as it is.`);
   }
 }
-
-const replaceable = (node: Node) => node.asStringLit() ?? node.asObject() ?? node.asArray();

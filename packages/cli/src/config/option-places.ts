@@ -2,7 +2,7 @@ import { type ConfigSource, isObject } from '@opencode-agy/opencode-adapter';
 import { mainConfig } from './config-file.ts';
 import { type JsonPath, pluginEntries } from './plugin-entries.ts';
 
-export interface OptionPlace {
+interface OptionPlace {
   source: ConfigSource;
   /** Of the option itself. */
   path: JsonPath;
@@ -19,7 +19,10 @@ export function placesOf(sources: ConfigSource[], option: string): OptionPlace[]
   );
   return [...ofPlugin, ...ofProvider].flatMap(({ source, path: parent }) => {
     const path = [...parent, option];
-    const value = path.reduce<unknown>((node, key) => Object(node)[key], source.config);
+    const value = path.reduce<unknown>(
+      (node, key) => (node as Record<string, unknown> | undefined)?.[key],
+      source.config,
+    );
     return isObject(value) && source.path !== 'OPENCODE_CONFIG_CONTENT' ? [{ source, path, value }] : [];
   });
 }

@@ -37,7 +37,7 @@ export const packageIn = (folder: string): string | undefined =>
 
 function readEntry(item: unknown, entry: JsonPath, file: string): PluginEntry {
   const [specKey, optionsKey] = Array.isArray(item) ? [0, 1] : ['package', 'options'];
-  const fields = Object(item);
+  const fields: Record<string, unknown> = Object(item);
   const spec = String(typeof item === 'string' ? item : fields[specKey]);
   return {
     spec,

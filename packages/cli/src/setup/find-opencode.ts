@@ -8,7 +8,7 @@ import { engines } from '../../../../package.json';
 import type { Finding } from '../doctor/finding.ts';
 import { shortPath } from '../terminal/output.ts';
 
-export interface OpenCode {
+interface OpenCode {
   path: string;
   version: string;
 }

@@ -64,7 +64,7 @@ function renameBinOption(file: ConfigFile, { options, at }: PluginEntry): void {
 }
 
 const namesBridgePackage = ({ config }: ConfigSource): boolean =>
-  String(Object(config.provider?.agy).npm).includes(bridgeName);
+  String(config.provider?.agy?.npm).includes(bridgeName);
 
 /** The package is not on npm, so OpenCode is given the folder that this code runs from. */
 function installFolder(): string {

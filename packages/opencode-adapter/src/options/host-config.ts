@@ -10,7 +10,7 @@ export interface HostConfig {
   small_model?: unknown;
   agent?: Record<string, { model?: unknown } | undefined>;
   agents?: HostConfig['agent'];
-  provider?: Record<string, { options?: object; settings?: object; models?: object } | undefined>;
+  provider?: Record<string, { npm?: unknown; options?: object; settings?: object; models?: object } | undefined>;
   providers?: HostConfig['provider'];
   plugin?: unknown;
   plugins?: unknown;
