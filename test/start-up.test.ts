@@ -88,5 +88,6 @@ test('`npm start` with no terminal runs the demo, and its task gets done', async
     cwd,
   });
   expect(stderr).toContain('simulator');
-  expect(stdout + stderr).toMatch(/Edit .*cart\.js.*the test passes/s);
+  expect(stderr).toMatch(/Edit cart\.js.*node --test.*fail 0/s);
+  expect(stdout).toContain("I fixed it");
 });
