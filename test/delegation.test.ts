@@ -154,6 +154,25 @@ describe.each(hosts)('the agy tool in $name', (host) => {
   });
 });
 
+describe.each(hosts)('an API-key account in $name', (host) => {
+  const rig = useServer(host, () => ({ other, options: { accounts: { paid: { auth: 'api-key' } } } }));
+
+  test('takes the task in place of the personal sign-in, with the key from /connect', async () => {
+    const key = 'planted-by-connect';
+    if (host.major === 1) await rig.server.request('PUT', '/auth/agy', { type: 'api', key });
+    else {
+      await rig.server.models();
+      await rig.server.request('POST', `/api/integration/agy/connect/key?location[directory]=${rig.box.project}`, {
+        key,
+      });
+    }
+    const { chat, heard } = await rig.chat({ model });
+    other.script('by key', { tool: 'agy', input: { prompt: 'paid for' } });
+    expect((await chat.send('by key')).text).toContain('echo: paid for');
+    expect(heard()).toMatchObject([{ auth: 'api-key' }]);
+  });
+});
+
 describe.each(hosts)('the commands in $name, with no automation', (host) => {
   const rig = useServer(host, () => ({ other, config: { model, permission: { bash: 'ask' } } }));
 

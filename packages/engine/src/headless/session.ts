@@ -132,7 +132,7 @@ export class Session implements Conversation {
     if (images.some((path) => !viewed.includes(path)))
       notices.push('agy answered without viewing an attached image. Ask it to look at the image.');
     if (this.spec.jsonSchema && !result?.structured_output)
-      notices.push('agy was asked to follow the JSON schema, but did not check its answer against it.');
+      notices.push('agy was asked to follow the JSON schema, but nothing has checked this answer against it.');
     return notices;
   }
 }

@@ -10,7 +10,7 @@ import { Commands } from './commands.ts';
 import { dropFailedCompaction, hasUnansweredPrompt, isFromUser, type Stored, storedMessages } from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
-import { alwaysAskForYolo, correctSchema, toHostTool } from './tools.ts';
+import { alwaysAskForYolo, correctSchema, noteKey, toHostTool } from './tools.ts';
 
 /** The plugin for OpenCode 1. It runs once for each directory. */
 export async function server(
@@ -63,7 +63,11 @@ export async function server(
         return providerOn(Object.assign(runtime, { connectedKey: apiKey }));
       });
     },
-    auth: { provider: providerId, methods: [{ type: 'api', label: 'Gemini API key' }] },
+    auth: {
+      provider: providerId,
+      methods: [{ type: 'api', label: 'Gemini API key' }],
+      loader: (read) => noteKey(runtime, read),
+    },
     tool,
     'tool.definition': async ({ toolID }, definition) => correctSchema(runtime, toolID, definition),
     'command.execute.before': async (input) => commands.onCommand(input),

@@ -45,6 +45,12 @@ export function correctSchema(runtime: Runtime, name: string, definition: object
   });
 }
 
+/** For the hook `auth.loader`: the provider gets the key from /connect only once a chat uses an agy model. */
+export async function noteKey(runtime: Runtime, read: () => Promise<{ type: string; key?: string }>): Promise<object> {
+  runtime.connectedKey = (await read()).key;
+  return {};
+}
+
 /** The last rule that matches wins, and an agent's rules come after the global ones. */
 export function alwaysAskForYolo(config: Config): void {
   for (const owner of [config, ...Object.values(config.agent ?? {})]) {

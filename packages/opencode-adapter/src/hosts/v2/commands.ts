@@ -2,12 +2,13 @@ import type { Plugin } from '@opencode/plugin';
 import type { Runtime } from '../../runtime.ts';
 import { pluginCommands, runCommand } from '../../tools/plugin-commands.ts';
 import type { Prompts } from './prompts.ts';
-import { toolContext } from './tools.ts';
+import { noteKey, toolContext } from './tools.ts';
 
 export async function addCommands(context: Plugin.Context, runtime: Runtime, prompts: Prompts): Promise<void> {
   const perform = async (sessionID: string, prompt: string, signal: AbortSignal): Promise<string> => {
     const { callAgy } = await import('../../tools/delegate/call-agy.ts');
     const { agent = 'build' } = await context.session.get({ sessionID });
+    await noteKey(context, runtime);
     // A command has no card to show progress on.
     return callAgy(
       runtime,

@@ -2,7 +2,7 @@ import type { Plugin } from '@opencode/plugin';
 import type { Runtime } from '../../runtime.ts';
 import { type ToolContext, yoloPermission } from '../../tools/plugin-tool.ts';
 import { pluginTools } from '../../tools/plugin-tools.ts';
-import { diffTool } from '../host.ts';
+import { diffTool, providerId } from '../host.ts';
 import type { Prompts } from './prompts.ts';
 
 // Without this a tool is offered only to the host's code-running tool.
@@ -14,6 +14,7 @@ export async function addTools(context: Plugin.Context, runtime: Runtime, prompt
       tools.add({
         ...{ name, description, options, input: { type: 'object', properties: parameters, required } },
         async execute(args, call) {
+          await noteKey(context, runtime);
           const progress = (title: string): void => void call.progress({ title }).catch(() => {});
           return { content: await run(runtime, args as Record<string, unknown>, toolContext(prompts, call, progress)) };
         },
@@ -23,6 +24,13 @@ export async function addTools(context: Plugin.Context, runtime: Runtime, prompt
   await context.permission.hook('evaluate', (request) => {
     if (request.action === yoloPermission) request.effect = 'ask';
   });
+}
+
+/** The provider gets the key from /connect only once a chat uses an agy model. */
+export async function noteKey({ integration: { connection } }: Plugin.Context, runtime: Runtime): Promise<void> {
+  const active = await connection.active(providerId);
+  const credential = active && (await connection.resolve(active));
+  runtime.connectedKey = credential?.type === 'key' ? credential.key : undefined;
 }
 
 export function toolContext(
