@@ -1,6 +1,6 @@
 // Runs on plain Node, because npm calls it as `prepare` when it installs from git.
 import './install.mjs';
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const { build } = await import('esbuild');
@@ -18,6 +18,8 @@ const shared = {
   banner: { js: "import{createRequire as $require}from'node:module';const require=$require(import.meta.url);" },
 };
 
+// Chunks are named by their content, so old ones would pile up and be packed.
+rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({
     ...shared,

@@ -89,5 +89,5 @@ test('`npm start` with no terminal runs the demo, and its task gets done', async
   });
   expect(stderr).toContain('simulator');
   expect(stderr).toMatch(/Edit cart\.js.*node --test.*fail 0/s);
-  expect(stdout).toContain("I fixed it");
+  expect(stdout).toContain('I fixed it');
 });

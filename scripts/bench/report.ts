@@ -1,6 +1,6 @@
 export type Samples = Record<string, number[]>;
 
-export function quantile(samples: number[], fraction: number): number {
+function quantile(samples: number[], fraction: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * fraction) - 1] ?? Number.NaN;
 }
 

@@ -1,7 +1,5 @@
 import { join } from 'node:path';
 
-export type SimFolder = ReturnType<typeof simFolder>;
-
 /** The files through which a test and the executable talk. */
 export function simFolder(dir: string) {
   return {

@@ -120,7 +120,8 @@ export class Engine {
   /** Ends every agy process, at once or when the running turns are over. A later turn starts a new one. */
   async close({ afterTurns = false } = {}): Promise<void> {
     if (!afterTurns) for (const turn of this.turns) turn.cancel(closedError());
-    await Promise.all([...this.turns].map((turn) => turn.ended));
+    // A plugin that has been loaded again may start more turns meanwhile.
+    while (this.turns.size > 0) await Promise.all([...this.turns].map((turn) => turn.ended));
     await Promise.all([...this.transports.values()].map((transport) => transport.close()));
   }
 }

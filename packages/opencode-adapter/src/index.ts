@@ -3,6 +3,7 @@ export {
   type ConfigSource,
   globalConfigFolder,
   isObject,
+  merge,
   providerOptions,
   readConfigSource,
   readConfigSources,

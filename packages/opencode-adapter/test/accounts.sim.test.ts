@@ -5,7 +5,7 @@ import { generateText, type ModelMessage } from 'ai';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createSim, type Rule, type Scenario } from '../../agy-sim/src/index.ts';
 import { createAgyProvider } from '../src/entries/index.ts';
-import type { GivenOptions } from '../src/options/schema.ts';
+import type { AgyOptions } from '../src/entries/public.d.ts';
 
 const keys = { ONE_KEY: 'AIzaPlantedOne0123456789', TWO_KEY: 'AIzaPlantedTwo0123456789' };
 Object.assign(process.env, keys);
@@ -18,14 +18,14 @@ const accounts = {
 const flash = 'gemini-3.8-flash';
 const claude = 'claude-sonnet-5-5';
 
-function start(scenario: Scenario = {}, options: GivenOptions = {}) {
+function start(scenario: Scenario = {}, options: AgyOptions = {}) {
   const sim = createSim(scenario);
   const stateDir = mkdtempSync(join(tmpdir(), 'state-'));
   const directory = mkdtempSync(join(tmpdir(), 'project-'));
   const history: ModelMessage[] = [];
 
   /** A provider with other options and the same state, as after a restart. */
-  function open(changes: GivenOptions & { apiKey?: string } = {}) {
+  function open(changes: AgyOptions & { apiKey?: string } = {}) {
     const agy = createAgyProvider({ binary: sim.binary, stateDir, directory, accounts, ...options, ...changes });
     onTestFinished(() => agy.close());
     return {

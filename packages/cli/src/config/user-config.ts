@@ -1,7 +1,7 @@
 import { type AgyError, accountNames, Engine, resolveAccount } from '@opencode-agy/engine';
 import {
   type ConfigSource,
-  isObject,
+  merge,
   providerOptions,
   readConfigSources,
   readOptions,
@@ -36,12 +36,3 @@ export function readUserConfig(extra: object = {}): UserConfig {
 /** The one account that was asked for, or all. An unknown name is an error. */
 export const selectAccounts = ({ config }: Engine, name: string | undefined): string[] =>
   name === undefined ? accountNames(config) : [resolveAccount(config, name).name];
-
-/** As OpenCode merges its config files: objects at every depth, and the later value otherwise. */
-function merge(earlier: object, later: object): object {
-  const merged = Object.entries(later).map(([key, value]) => {
-    const old: unknown = Reflect.get(earlier, key);
-    return [key, isObject(old) && isObject(value) ? merge(old, value) : value];
-  });
-  return { ...earlier, ...Object.fromEntries(merged) };
-}

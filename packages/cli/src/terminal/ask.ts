@@ -13,7 +13,7 @@ export async function requireConsent(message: string, yes: boolean | undefined):
   if (!(await confirm(message, false))) throw new Cancelled();
 }
 
-export const confirm = (message: string, initialValue = true): Promise<boolean> =>
+const confirm = (message: string, initialValue = true): Promise<boolean> =>
   answer<boolean>(clack.confirm({ message, initialValue, output }));
 
 export const choose = <Value extends string>(message: string, options: clack.Option<Value>[]): Promise<Value> =>

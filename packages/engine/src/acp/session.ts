@@ -123,7 +123,8 @@ export class Session implements Conversation {
     this.spec = { ...this.spec, relay: undefined };
     if (this.endpoint) this.endpoint.calls = undefined;
     this.lastUsed = Date.now();
-    this.agent.tidy();
+    // It may list processes, for which the end of the turn need not wait.
+    setImmediate(() => this.agent.tidy()).unref();
   }
 
   onUpdate(update: wire.Update): void {

@@ -1,9 +1,6 @@
-// The parts of agy's ACP messages that we use. agy ships almost daily, so everything else is let through unread.
+// The parts of agy's ACP messages that we use.
 import * as z from 'zod/mini';
-
-const lenient = <T>(schema: z.ZodMiniType<T>): z.ZodMiniType<T | undefined> => z.catch(z.optional(schema), undefined);
-const text = lenient(z.string());
-const count = z.catch(z.number().check(z.nonnegative()), 0);
+import { count, lenient, text } from '../text/lenient.ts';
 
 const tierMeta = lenient(z.object({ antigravity: z.object({ tier: z.object({ name: text, id: text }) }) }));
 const configOptions = lenient(z.array(z.object({ id: text, currentValue: z.unknown() })));

@@ -1,9 +1,7 @@
-// The fields of agy's stream-json output that we use. agy changes almost daily, so an odd field is dropped, not fatal.
+// The fields of agy's stream-json output that we use.
 import * as z from 'zod/mini';
+import { count, lenient, text } from '../text/lenient.ts';
 
-const lenient = <T extends z.ZodMiniType>(schema: T) => z.catch(z.optional(schema), undefined);
-const text = lenient(z.string());
-const count = z.catch(z.number().check(z.gte(0)), 0);
 const json = z.record(z.string(), z.unknown());
 
 const stepUpdate = z.object({

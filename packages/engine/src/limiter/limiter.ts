@@ -11,7 +11,7 @@ import { span } from './local-time.ts';
 import { type Lane, type LimitOptions, readSettings, type Settings } from './settings.ts';
 import { type LimiterStatus, statusOf } from './status.ts';
 
-export type { Lane, LaneLimits, LimitOptions } from './settings.ts';
+export type { Lane, LimitOptions } from './settings.ts';
 export { describeStatus, type LimiterStatus } from './status.ts';
 
 interface AdmitRequest {

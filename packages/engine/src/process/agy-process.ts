@@ -99,7 +99,7 @@ export class AgyProcess {
     const crash = {
       kind: 'crash',
       what: `agy stopped unexpectedly (${how})`,
-      fix: 'Ask it to go on, or run `opencode-agy doctor`.',
+      fix: 'If it happens again, run `opencode-agy doctor`.',
     } as const;
     return this.reason ?? classify(this.diagnostics.slice(-5).join('\n'), this.log.path, crash);
   }

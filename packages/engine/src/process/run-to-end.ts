@@ -18,5 +18,7 @@ export async function runToEnd(launch: Launch, timeoutMs: number): Promise<{ std
   }, timeoutMs);
   const failure = await agy.ended;
   clearTimeout(timer);
-  return { stdout, failure };
+  if (agy.child.exitCode !== 0 || failure.kind !== 'crash') return { stdout, failure };
+  const message = `\`agy ${launch.args.join(' ')}\` printed nothing that we can read. Run it in a terminal to see what it says.`;
+  return { stdout, failure: new AgyError({ kind: 'protocol', message }) };
 }

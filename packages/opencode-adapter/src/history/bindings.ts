@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { day, type Engine, fileName, prune, StateFile } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
@@ -48,6 +49,11 @@ export class Bindings {
   /** Newest first. */
   read(chat: string): Binding[] {
     return (this.file(chat).read() ?? []).filter((binding) => Date.now() - binding.updatedAt < maxAgeMs);
+  }
+
+  /** Whether the chat has ever had a binding, even if it has none now. */
+  knows(chat: string): boolean {
+    return existsSync(this.file(chat).path);
   }
 
   save(chat: string, binding: Binding): void {

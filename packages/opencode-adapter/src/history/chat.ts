@@ -103,7 +103,8 @@ export class Chat {
         Boolean(binding.lean) === lean &&
         (hasSwallowed || !binding.compacted?.swallowed),
     );
-    const mayAdopt = stored.length === 0 && !lean && history.firstUnanswered > 0 && call.sessionId !== undefined;
+    const mayAdopt =
+      !lean && history.firstUnanswered > 0 && call.sessionId !== undefined && !runtime.bindings.knows(this.key);
     const adopted = mayAdopt ? adoptFromBridge(call, history, runtime.options.stateDir) : undefined;
     return adopted?.binding.account === account ? adopted : bestMatch(usable, history, call);
   }

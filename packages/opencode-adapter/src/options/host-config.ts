@@ -89,3 +89,12 @@ export function namedModels(config: HostConfig): string[] {
   const declared = Object.keys({ ...config.provider?.[providerId]?.models, ...config.providers?.[providerId]?.models });
   return [...chosen.flatMap((model) => /^agy\/([^#]+)/.exec(String(model))?.[1] ?? []), ...declared];
 }
+
+/** As OpenCode merges its config files: objects at every depth, and the later value otherwise. */
+export function merge(earlier: object, later: object): object {
+  const merged = Object.entries(later).map(([key, value]) => {
+    const old: unknown = Reflect.get(earlier, key);
+    return [key, isObject(old) && isObject(value) ? merge(old, value) : value];
+  });
+  return { ...earlier, ...Object.fromEntries(merged) };
+}

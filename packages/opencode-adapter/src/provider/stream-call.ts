@@ -2,7 +2,7 @@ import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-
 import { AgyError } from '@opencode-agy/engine';
 import { Chat } from '../history/chat.ts';
 import { compact } from '../history/compaction.ts';
-import type { Runtime } from '../runtime.ts';
+import { type Runtime, turnsOf } from '../runtime.ts';
 import { ChatTurn } from './chat-turn.ts';
 import { PartWriter } from './part-writer.ts';
 import { type Call, readCall } from './read-call.ts';
@@ -78,5 +78,7 @@ function answer(runtime: Runtime, call: Call, out: PartWriter): ChatTurn | undef
 
 function compactChat(runtime: Runtime, call: Call, out: PartWriter, stop: AbortSignal): Promise<void> {
   if (runtime.problem) throw runtime.problem;
+  // A turn that is waiting for the host holds the conversation, and its history is about to be replaced.
+  for (const turn of turnsOf(call.sessionId ?? '')) turn.cancel();
   return compact(runtime, new Chat(runtime, call), out, stop);
 }

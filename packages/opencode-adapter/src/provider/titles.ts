@@ -4,8 +4,7 @@ import { type Call, userTexts } from './read-call.ts';
 
 const untitled = /^(New session - \d{4}-.*)?$/;
 
-export const titleFrom = (message: string): string =>
-  oneLine(message.replace(/^"([\s\S]*)"\s*$/, '$1'), 60) || 'New chat';
+const titleFrom = (message: string): string => oneLine(message.replace(/^"([\s\S]*)"\s*$/, '$1'), 60) || 'New chat';
 
 /** The answer to a host's title request, which costs no agy turn. */
 export function titleForCall(runtime: Runtime, call: Call): string {

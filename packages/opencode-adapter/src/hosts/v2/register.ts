@@ -5,7 +5,7 @@ import type { Runtime } from '../../runtime.ts';
 import { providerId, providerName } from '../host.ts';
 
 /** The host gives up on a plugin after five seconds. A list that takes longer appears when it comes. */
-const firstListWaitMs = 3500;
+const firstListWaitMs = 3000;
 
 /** Adds the provider and keeps its models current. Returns the way to stop. */
 export async function register(

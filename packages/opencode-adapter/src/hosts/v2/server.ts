@@ -1,6 +1,6 @@
 import type { Plugin } from '@opencode/plugin';
 import { discoverModels } from '../../models/picker.ts';
-import { namedModels, providerOptions, readHostConfigs } from '../../options/host-config.ts';
+import { merge, namedModels, providerOptions, readHostConfigs } from '../../options/host-config.ts';
 import { providerOn } from '../../provider/provider.ts';
 import { closeHost, openRuntime } from '../../runtime.ts';
 import { serveTui } from '../../tui/serve-tui.ts';
@@ -35,7 +35,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   };
   // The host shows a plugin `provider.agy.options` only after the models are registered, which needs them.
   const configs = readHostConfigs(directory);
-  const runtime = openRuntime([context.options, ...configs.map(providerOptions)], host);
+  const runtime = openRuntime([context.options, configs.map(providerOptions).reduce(merge, {})], host);
   const tui = serveTui(runtime);
   const stopRefreshing = await register(context, runtime, configs.flatMap(namedModels));
   await prompts.install();
