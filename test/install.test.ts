@@ -17,7 +17,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { createSim } from '../packages/agy-sim/src/index.ts';
 import { configFolder } from '../scripts/hosts/environment.ts';
 import { installHost } from '../scripts/hosts/install.ts';
-import { createSandbox, type Host, hosts, type SandboxOptions } from './harness/index.ts';
+import { createSandbox, type Host, hosts, type SandboxOptions, v1, v2 } from './harness/index.ts';
 import { writeFiles } from './harness/sandbox-files.ts';
 
 const repository = resolve(fileURLToPath(import.meta.url), '../..');
@@ -102,13 +102,15 @@ describe.each(hosts)('$name', (host) => {
   });
 });
 
-describe.each(['tarball', 'git'] as const)('installed from %s', (route) => {
-  test.each(hosts)('answers in $name', async (host) => {
-    const plugin = await installs[route];
-    expect(readdirSync(plugin)).not.toContain('packages');
-    const { sandbox } = await open(host, { plugin });
-    expect((await sandbox.prompt('hello', { model })).stdout).toContain('echo: hello');
-  });
+// The TUI's tests load a tarball in both hosts, and the tests above a git install.
+test.each([
+  ['tarball', v1],
+  ['git', v2],
+] as const)('installed from %s, it answers a prompt', async (route, host) => {
+  const plugin = await installs[route];
+  expect(readdirSync(plugin)).not.toContain('packages');
+  const { sandbox } = await open(host, { plugin });
+  expect((await sandbox.prompt('hello', { model })).stdout).toContain('echo: hello');
 });
 
 async function open(host: Host, options: SandboxOptions) {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { hosts, startOtherProvider, until } from './harness/index.ts';
+import { hosts, isAlive, startOtherProvider, until } from './harness/index.ts';
 import { flash, png, useServer } from './rig.ts';
 
 const other = await startOtherProvider();
@@ -135,6 +135,16 @@ describe.each(hosts)("agy's memory in $name", (host) => {
     expect(own.map(({ text }) => text.split('\n')[0])).toEqual(['grow', 'look', 'b', 'c']);
     expect(own.map(({ images }) => images.length)).toEqual([0, 1, 0, 0]);
     expect(heard()).toHaveLength(5);
+  });
+
+  test('a reload of the plugin ends its agy, and the chat goes on', async () => {
+    const { chat, heard } = await rig.chat();
+    await chat.send('before');
+    if (host.major === 1) await rig.server.request('POST', '/global/dispose');
+    else await rig.server.request('POST', '/api/location/reload');
+    await until('agy to end', () => !isAlive(heard()[0]?.pid ?? 0), 20_000);
+    await chat.send('after');
+    expect(heard()[1]).toMatchObject({ text: 'after', remembered: 1 });
   });
 
   test('a subagent chat on agy is refused without automation', async () => {

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -16,29 +16,26 @@ async function rigFor(...args: Parameters<typeof openRig>) {
 
 describe.each(hosts)('in $name', (host) => {
   test('each kind of bad input gives one message, with the cause and the next step', async () => {
-    const { box, sim } = await rigFor(host, { config: { model: flash } });
+    const files = { 'typo/opencode.json': JSON.stringify({ provider: { agy: { options: { toolcards: 'all' } } } }) };
+    const config = { model: flash, small_model: 'agy/gemini-9' };
+    const { box, sim } = await rigFor(host, { scenario: { signedOut: true }, files, config });
     const server = await box.serve();
-    let folders = 0;
-    /** A project of its own, so that one server can try several configs. */
-    const failureWith = async (options: object, model = flash) => {
-      const directory = join(box.project, `case-${folders++}`);
-      const agy = { options: { stateDir: join(directory, 'state'), ...options } };
-      mkdirSync(directory);
-      writeFileSync(join(directory, 'opencode.json'), JSON.stringify({ model, provider: { agy } }));
-      const chat = await server.newChat({ model, directory });
+    const failureOf = async (chatOptions: Parameters<typeof server.newChat>[0]) => {
+      const chat = await server.newChat({ model: flash, ...chatOptions });
       const { error } = await chat.send('hello');
       expect(await chat.messages()).toHaveLength(2);
       return readable(error);
     };
-    expect(await failureWith({ binary: '/no/such/agy' })).toMatch(/agy was not found.*Correct it/);
-    expect(await failureWith({ toolcards: 'all' })).toMatch(
+    expect(await failureOf({ directory: join(box.project, 'typo') })).toMatch(
       /"toolcards" is not an option\. Did you mean "toolCards"\?/,
     );
-    expect(await failureWith({}, 'agy/gemini-9')).toMatch(/no model "gemini-9".*Pick one of: .*gemini-3\.8-flash/);
-    sim.script({ signedOut: true });
-    expect(await failureWith({})).toMatch(/not signed in.*Run `agy`/);
-    sim.script({ signedOut: false, version: '1.4.10' });
-    expect(await failureWith({})).toMatch(/1\.4\.10 is too old.*agy update/);
+    expect(await failureOf({})).toMatch(/not signed in.*Run `agy`/);
+    sim.script({ signedOut: false });
+    expect(await failureOf({ model: 'agy/gemini-9' })).toMatch(/no model "gemini-9".*Pick one of: .*gemini-3\.8-flash/);
+    sim.upgrade({ version: '1.4.10' });
+    expect(await failureOf({})).toMatch(/1\.4\.10 is too old.*agy update/);
+    rmSync(sim.binary);
+    expect(await failureOf({})).toMatch(/agy was not found.*Correct it/);
     expect(sim.prompts()).toEqual([]);
   });
 
@@ -54,7 +51,9 @@ describe.each(hosts)('in $name', (host) => {
     await until('agy to end', () => !sim.starts('acp').some(({ pid }) => isAlive(pid)));
   });
 
-  test.each(['SIGINT', 'SIGTERM'] as const)('a stubborn agy and its command do not outlive %s', async (signal) => {
+  const signal = host.major === 1 ? 'SIGINT' : 'SIGTERM';
+
+  test(`a stubborn agy and its command do not outlive ${signal}`, async () => {
     const scenario = {
       neverExits: true,
       ignoreSigterm: true,

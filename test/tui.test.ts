@@ -132,7 +132,8 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
     await user.act('Browse');
     expect(await tui.see('Conversations (2)')).toContain('OpenCode · project · just now');
     await tui.type(id().slice(0, 8));
-    await until('one match', async () => (await tui.screen()).split('OpenCode · project').length === 2);
+    // Only the new conversation is bound to a chat, and the search leaves the old one.
+    await user.gone('OpenCode · project');
     await tui.keys('Enter');
     await tui.see(`Conversation ${id()}`);
     await user.pick('Link to this chat');

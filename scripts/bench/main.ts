@@ -16,6 +16,8 @@ if (unknown)
 // The simulator writes where agy does, which must not be the user's own folder.
 const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-bench-')));
 for (const name of Object.keys(process.env)) if (name.startsWith('XDG_')) delete process.env[name];
+// Loading certificates would slow the start of every process alike, and nothing here uses TLS.
+delete process.env.NODE_EXTRA_CA_CERTS;
 Object.assign(process.env, { HOME: home, TMPDIR: home });
 
 console.log(

@@ -13,5 +13,5 @@ export function hostOf(version: string): Host {
 }
 
 export const v1 = hostOf('1.19.5');
-const v2 = hostOf('2.2.5');
+export const v2 = hostOf('2.2.5');
 export const hosts = [v1, v2];
