@@ -66,7 +66,8 @@ export async function withClients<T>(
   work: (clients: [Name, Client, Sim][]) => Promise<T>,
 ): Promise<T> {
   const clients = names.map((name): [Name, Client, Sim] => {
-    const sim = createSim({ record: false, ...scenario });
+    // Only a contender that restarts agy and resumes needs it to store anything.
+    const sim = createSim({ record: false, persist: names.length === everyone.length, ...scenario });
     return [name, contenders[name](sim), sim];
   });
   try {
@@ -91,6 +92,7 @@ function rival({ binary, dir }: Sim, persistSession: boolean): Client {
         args: ['acp'],
         session: { cwd: dir, mcpServers: [] },
         persistSession,
+        authMethodId: 'oauth-personal',
       });
       providers.push(provider);
       return chatOn((id) => provider.languageModel(id) as LanguageModelV3);

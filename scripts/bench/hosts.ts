@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createSim } from '@opencode-agy/agy-sim';
 import { createSandbox, type Host, hasTmux, hosts, startOtherProvider, type Tui } from '../../test/harness/index.ts';
-import { interleave, report, timed } from './report.ts';
+import { interleave, print, report, timed } from './report.ts';
 
 export async function inHosts(): Promise<void> {
   for (const host of hosts) {
@@ -46,7 +46,7 @@ async function startUp(host: Host): Promise<void> {
   };
   const measures = Object.entries(boxes).map(([name, box]) => [name, () => timed(() => box.run(['models']))]);
   report(`${host.name}: \`opencode models\``, await interleave(21, Object.fromEntries(measures)));
-  console.log(`\nagy was started ${sim.starts().length} time(s) in all, for: ${sim.starts().map(({ mode }) => mode)}.`);
+  print(`\nagy was started ${sim.starts().length} time(s) in all, for: ${sim.starts().map(({ mode }) => mode)}.`);
   await Promise.all([other.close(), ...Object.values(boxes).map((box) => box.close())]);
 }
 

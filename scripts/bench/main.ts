@@ -3,11 +3,12 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cli, inHosts } from './hosts.ts';
-import { relay, streams, turns } from './overhead.ts';
+import { chats, relay, streams, turns } from './overhead.ts';
 import { parts } from './parts.ts';
+import { print } from './report.ts';
 import { waits } from './waits.ts';
 
-const sections: Record<string, () => Promise<void>> = { waits, turns, streams, relay, parts, cli, hosts: inHosts };
+const sections: Record<string, () => Promise<void>> = { waits, turns, chats, streams, relay, parts, cli, hosts: inHosts };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
 const unknown = chosen.find((name) => !(name in sections));
 if (unknown)
@@ -20,9 +21,11 @@ for (const name of Object.keys(process.env)) if (name.startsWith('XDG_')) delete
 delete process.env.NODE_EXTRA_CA_CERTS;
 Object.assign(process.env, { HOME: home, TMPDIR: home });
 
-console.log(
+print(
   `Node ${process.versions.node}, ${process.platform}, ${availableParallelism()} × ${cpus()[0]?.model}. agy is simulated.`,
 );
+// The rival logs a line for each process that it starts.
+console.log = () => {};
 try {
   for (const name of chosen) await sections[name]?.();
 } finally {

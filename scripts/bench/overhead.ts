@@ -25,11 +25,14 @@ export const longChat = (messages: number): LanguageModelV3Prompt =>
 
 /** What a turn costs when agy takes no time at all. */
 export async function turns(): Promise<void> {
-  report('A later turn, first text', await laterTurns(everyone, 0, 25));
-  report('A later turn, first text, warm contenders only', await laterTurns(warm, 0, 300));
+  report('A later turn, first text', await laterTurns(warm, 0, 300));
+  report('The same beside the contenders that restart agy', await laterTurns(everyone, 0, 25));
   report('At 1,000 messages and 10 MB', await laterTurns(warm, 1000, 100));
   report('At 10,000 messages and 100 MB', await laterTurns(warm, 10_000, 20));
 
+}
+
+export async function chats(): Promise<void> {
   await withClients(warm, {}, async (clients) => {
     const sixteen = (client: Client): (() => Promise<number[]>) => {
       const chats = Array.from({ length: 16 }, () => growing(client.chat(), []));

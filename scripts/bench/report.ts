@@ -1,17 +1,21 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 export type Samples = Record<string, number[]>;
 
 function quantile(samples: number[], fraction: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * fraction) - 1] ?? Number.NaN;
 }
 
+export const print = (line: string): unknown => process.stdout.write(`${line}\n`);
+
 /** Prints one Markdown table. Ratios are medians over the first contender's. */
 export function report(title: string, samples: Samples, unit = 'ms'): void {
   const base = quantile(Object.values(samples)[0] ?? [], 0.5);
   const figure = (value: number): string => value.toFixed(Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0);
-  console.log(`\n| ${title} (${unit}) | median | p95 | ratio | runs |\n|---|--:|--:|--:|--:|`);
+  print(`\n| ${title} (${unit}) | median | p95 | ratio | runs |\n|---|--:|--:|--:|--:|`);
   for (const [name, values] of Object.entries(samples)) {
     const median = quantile(values, 0.5);
-    console.log(
+    print(
       `| ${name} | ${figure(median)} | ${figure(quantile(values, 0.95))} | ${(median / base).toFixed(2)} | ${values.length} |`,
     );
   }
@@ -27,6 +31,8 @@ export async function interleave(
   for (let round = -1; round < rounds; round++) {
     for (const [name, measure] of Object.entries(measures)) {
       const values = [await measure()].flat();
+      // What a contender does after its turn, such as ending a process, must not be timed as the next one's.
+      await sleep(Math.min(100, 5 + Math.max(...values)));
       if (round >= 0) samples[name]?.push(...values);
     }
   }

@@ -48,6 +48,8 @@ export interface Scenario {
   quota?: Record<string, number | { remaining: number; resetTime: string }>;
   /** `false` keeps no log, for benchmarks. */
   record?: boolean;
+  /** `false` stores no conversation, so that a benchmark of a client does not measure the simulator's disk. */
+  persist?: boolean;
   rules?: Rule[];
 }
 

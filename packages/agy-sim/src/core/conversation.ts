@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { scenario } from '../runtime/control.ts';
 import { dataDir } from '../runtime/launch.ts';
 import type { Usage } from '../steps.ts';
 import { appendRow, type Row, readMessages, timestamp, userContent } from './transcript.ts';
@@ -74,11 +75,12 @@ export class Conversation {
 
   /** Saves at every step, so that a crash loses only the step that was under way. */
   addRow(index: number, row: Row): void {
-    appendRow(this.id, index, row);
+    if (scenario.persist !== false) appendRow(this.id, index, row);
     this.save();
   }
 
   save(): void {
+    if (scenario.persist === false) return;
     this.state.updatedAt = timestamp();
     const draft = join(folder, `${this.id}.${process.pid}.tmp`);
     mkdirSync(folder, { recursive: true });

@@ -10,13 +10,14 @@ const longestNotice = 4096;
 export class AnswerFilter {
   private held = '';
   private tail = '';
+  private atLineStart = true;
 
   constructor(private readonly show: (text: string) => void) {}
 
   push(chunk: string): void {
-    const atLineStart = this.tail === '' || this.tail.endsWith('\n');
-    if (this.held || mayStartNotice(chunk, atLineStart)) this.held += chunk;
+    if (this.held || mayStartNotice(chunk, this.atLineStart)) this.held += chunk;
     else this.show(chunk);
+    if (chunk) this.atLineStart = chunk.endsWith('\n');
     this.tail += chunk;
     if (this.tail.length > 2 * longestNotice) this.tail = this.tail.slice(-longestNotice);
     if (this.held && (this.held.length > longestNotice || !mayBeNotice(this.held))) this.release();

@@ -21,6 +21,10 @@ export class Attempt {
   acted = false;
   private readonly unlocks: (() => void)[] = [];
   private conversation?: Conversation;
+  private readonly untold: (() => void)[] = [];
+  private readonly tellSent = (): void => {
+    for (const tell of this.untold.splice(0)) tell();
+  };
 
   constructor(
     private readonly engine: Engine,
@@ -32,6 +36,8 @@ export class Attempt {
     const { engine, job, turn } = this;
     const transport = await engine.transportFor(job);
     let slot: Slot | undefined;
+    // After a Stop the caller's next turn can start before this one has wound down.
+    turn.signal.addEventListener('abort', this.tellSent);
     try {
       if (delivery.resume) await this.lock(delivery.resume.id);
       const { lane, model, queueTimeoutMs } = job;
@@ -59,6 +65,7 @@ export class Attempt {
       slot?.release(turn.signal.aborted ? 'neutral' : error);
       throw error;
     } finally {
+      this.tellSent();
       this.conversation?.finish();
       // The user may go back to it in agy's own terminal at any time.
       if (this.sentTo && engine.conversations.read(this.sentTo)?.shared) await transport.release(this.sentTo);
@@ -109,7 +116,9 @@ export class Attempt {
     const stamp = delivery.isFollowUp ? undefined : conversations.stamp(id);
     const sending = send(content);
     this.sentTo = id;
-    if (stamp) delivery.onSent?.({ id, stamp });
+    if (stamp) this.untold.push(() => delivery.onSent?.({ id, stamp }));
+    // Not now, so that the caller's own write does not hold up this message or another chat's.
+    setImmediate(this.tellSent);
     return sending;
   }
 

@@ -7,12 +7,14 @@ import type { TurnEvent } from './events.ts';
 export class EventQueue {
   private events: TurnEvent[] = [];
   private wake?: () => void;
+  private hasHadText = false;
 
   push(event: TurnEvent): void {
     const last = this.events.at(-1);
     if ((event.type === 'text' || event.type === 'thought') && last?.type === event.type) last.text += event.text;
     else this.events.push(event);
     this.nudge();
+    this.hasHadText ||= event.type === 'text';
   }
 
   /** Everything that is waiting. Empty if the wait was ended by `nudge`. */
@@ -29,8 +31,11 @@ export class EventQueue {
   }
 
   nudge(): void {
-    // Not at once: the rest of what was read from the pipe with this event then goes out with it.
-    if (this.wake) setImmediate(this.wake);
+    const { wake } = this;
+    if (!wake) return;
     this.wake = undefined;
+    // The first text goes out at once. Later events wait for the rest of what was read from the pipe with them.
+    if (this.hasHadText) setImmediate(wake);
+    else wake();
   }
 }
