@@ -13,6 +13,10 @@ const shared = {
   platform: 'node',
   format: 'esm',
   target: 'node20',
+  // Less for a host to scan and parse at its start. Names stay, for readable stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 500,
   mainFields: ['module', 'main'],
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: "import{createRequire as $require}from'node:module';const require=$require(import.meta.url);" },

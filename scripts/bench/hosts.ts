@@ -1,16 +1,18 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createSim } from '@opencode-agy/agy-sim';
 import { createSandbox, type Host, hasTmux, hosts, startOtherProvider, type Tui } from '../../test/harness/index.ts';
 import { interleave, print, report, timed } from './report.ts';
 
-export async function inHosts(): Promise<void> {
-  for (const host of hosts) {
-    await startUp(host);
-    if (hasTmux) await enterToText(host);
-  }
+export async function start(): Promise<void> {
+  for (const host of hosts) await startUp(host);
+}
+
+export async function screen(): Promise<void> {
+  if (!hasTmux) return void print('\nThe screen is not timed, because tmux is missing.');
+  for (const host of hosts) await enterToText(host);
 }
 
 export async function cli(): Promise<void> {
@@ -38,14 +40,19 @@ async function startUp(host: Host): Promise<void> {
     JSON.stringify({ name: 'empty', type: 'module', exports: { './server': './server.js' } }),
   );
   writeFileSync(join(empty, 'server.js'), "export default { id: 'empty', server: async () => ({}), setup() {} };");
+  // OpenCode 2 scans every file of a plugin that is not in node_modules, to reload it when one changes.
+  const installed = join(sim.dir, 'node_modules', 'opencode-agy-provider');
+  for (const name of ['dist', 'package.json'])
+    cpSync(new URL(`../../${name}`, import.meta.url), join(installed, name), { recursive: true });
   const other = await startOtherProvider();
   const boxes = {
     'no plugin': await createSandbox(host, { other, plugin: false }),
     'an empty plugin': await createSandbox(host, { other, plugin: empty }),
-    ours: await createSandbox(host, { other, options: { binary: sim.binary } }),
+    'ours, installed': await createSandbox(host, { other, plugin: installed, options: { binary: sim.binary } }),
+    'ours, from a clone': await createSandbox(host, { other, options: { binary: sim.binary } }),
   };
   const measures = Object.entries(boxes).map(([name, box]) => [name, () => timed(() => box.run(['models']))]);
-  report(`${host.name}: \`opencode models\``, await interleave(21, Object.fromEntries(measures)));
+  report(`${host.name}: \`opencode models\``, await interleave(15, Object.fromEntries(measures)));
   print(`\nagy was started ${sim.starts().length} time(s) in all, for: ${sim.starts().map(({ mode }) => mode)}.`);
   await Promise.all([other.close(), ...Object.values(boxes).map((box) => box.close())]);
 }

@@ -2,13 +2,23 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { cli, inHosts } from './hosts.ts';
+import { cli, screen, start } from './hosts.ts';
 import { chats, relay, streams, turns } from './overhead.ts';
 import { parts } from './parts.ts';
 import { print } from './report.ts';
 import { waits } from './waits.ts';
 
-const sections: Record<string, () => Promise<void>> = { waits, turns, chats, streams, relay, parts, cli, hosts: inHosts };
+const sections: Record<string, () => Promise<void>> = {
+  waits,
+  turns,
+  chats,
+  streams,
+  relay,
+  parts,
+  cli,
+  start,
+  screen,
+};
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
 const unknown = chosen.find((name) => !(name in sections));
 if (unknown)

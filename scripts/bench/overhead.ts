@@ -29,7 +29,6 @@ export async function turns(): Promise<void> {
   report('The same beside the contenders that restart agy', await laterTurns(everyone, 0, 25));
   report('At 1,000 messages and 10 MB', await laterTurns(warm, 1000, 100));
   report('At 10,000 messages and 100 MB', await laterTurns(warm, 10_000, 20));
-
 }
 
 export async function chats(): Promise<void> {

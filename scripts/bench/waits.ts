@@ -30,10 +30,10 @@ export async function waits(): Promise<void> {
   for (const [row, samples] of Object.entries(tables)) report(row, samples);
 }
 
-/** With no process running. agy's version is already on record, as it is after any earlier day. */
+/** With no process running. agy's version and models are already on record, as they are after any earlier day. */
 async function coldStart(name: Name, sim: Sim): Promise<number> {
   const earlier = contenders[name](sim);
-  await earlier.prewarm?.();
+  await earlier.chat()([user('yesterday')]);
   await earlier.close();
   const client = contenders[name](sim);
   const { firstText } = await client.chat()([user('hello')]);

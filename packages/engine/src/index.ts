@@ -11,7 +11,7 @@ export { AgyError, type AgyErrorKind } from './errors/agy-error.ts';
 export { describeStatus, type LimiterStatus } from './limiter/limiter.ts';
 export { isAtLeast } from './process/installation.ts';
 export type { HostTools } from './relay/relay.ts';
-export { fileName, isInside, realPath } from './state/paths.ts';
+export { fileName, isInside, realPath, underFolder } from './state/paths.ts';
 export { day, prune } from './state/prune.ts';
 export { attempt, StateFile } from './state/state-file.ts';
 export { oneLine, plainText } from './text/plain-text.ts';

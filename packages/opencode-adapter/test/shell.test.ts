@@ -95,6 +95,7 @@ describe('with `git *` allowed, `shutdown *` denied and the rest on ask', () => 
       'gitx status',
       'cd .. && git status',
       'cd up && git status',
+      'git log > up/../escaped',
       'cd $(rm x) && git status',
       'cd && git status',
       'git log > ../outside',

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { plainPath } from '../state/paths.ts';
 import type { Action, Step } from '../turn/events.ts';
 import { readAction } from '../turn/read-action.ts';
 import type { ToolCall } from './wire.ts';
@@ -25,7 +25,8 @@ function withDiff(action: Action, call: ToolCall, directory: string): Action {
   const diffs = call.content?.filter((part) => part.type === 'diff') ?? [];
   const [diff] = diffs;
   if (!diff?.path || action.kind === 'command') return action;
+  const path = plainPath(directory, diff.path);
   // Judging one file must not let the others through.
-  if (diffs.some((other) => other.path !== diff.path)) return { kind: 'other' };
-  return { kind: 'edit', path: resolve(directory, diff.path), oldText: diff.oldText, newText: diff.newText };
+  if (!path || diffs.some((other) => other.path !== diff.path)) return { kind: 'other' };
+  return { kind: 'edit', path, oldText: diff.oldText, newText: diff.newText };
 }

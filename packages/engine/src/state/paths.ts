@@ -19,3 +19,13 @@ export function isInside(folder: string, path: string): boolean {
   const steps = relative(folder, path);
   return steps !== '..' && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
 }
+
+/** An absolute path, with `..` left for the file system to follow: after a link it does not lead where it seems to. */
+export const underFolder = (folder: string, path: string): string =>
+  isAbsolute(path) ? path : `${folder}${sep}${path}`;
+
+/** The path in its plain form, or undefined if that would be another file than the one that it leads to. */
+export function plainPath(folder: string, path: string): string | undefined {
+  const plain = resolve(folder, path);
+  return !path.includes('..') || realPath(plain) === realPath(underFolder(folder, path)) ? plain : undefined;
+}

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { plainPath, underFolder } from '../state/paths.ts';
 import type { Action } from './events.ts';
 
 /** Both generations of agy's tool names. ACP also gives a kind, which covers the tools that are not listed. */
@@ -21,13 +21,15 @@ const kinds: Record<string, string> = {
 export function readAction(name: string, input: Record<string, unknown>, directory: string, acpKind?: string): Action {
   const text = (...keys: string[]): string | undefined =>
     keys.map((key) => input[key]).find((value) => typeof value === 'string');
-  const absolute = (path?: string): string | undefined => (path ? resolve(directory, path) : undefined);
+  const absolute = (path?: string): string | undefined => (path ? plainPath(directory, path) : undefined);
   const path = absolute(text('Path', 'AbsolutePath', 'TargetFile', 'DirectoryPath', 'SearchPath', 'SearchDirectory'));
   const [command, pattern, url] = [text('CommandLine'), text('Query', 'Pattern'), text('Url', 'URL')];
   // An MCP server chooses its own parameter names, so they say nothing about what it does.
   const kind = name.startsWith('mcp_') ? 'other' : Object.hasOwn(kinds, name) ? kinds[name] : acpKind;
 
-  if (kind === 'execute' && command) return { kind: 'command', command, directory: absolute(text('Cwd')) };
+  const cwd = text('Cwd');
+  if (kind === 'execute' && command)
+    return { kind: 'command', command, directory: cwd ? underFolder(directory, cwd) : undefined };
   if ((kind === 'edit' || kind === 'delete') && path) {
     const newText = text('Replacement', 'ReplacementContent', 'Content', 'CodeContent');
     return { kind: 'edit', path, oldText: text('Target', 'TargetContent'), newText };

@@ -1,3 +1,6 @@
+import { mkdtempSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PromptReader } from '../../src/acp/prompt-reader.ts';
@@ -82,6 +85,12 @@ test.each([
   ['run_command', { Command: 'renamed' }, { kind: 'other' }],
   ['mcp_files_read', { Path: '/a' }, { kind: 'other' }],
 ])('%s %j', (name, input, action) => expect(readAction(name, input, '/p', 'read')).toEqual(action));
+
+test('a path whose `..` follows a link is not taken for the file that it seems to name', () => {
+  const project = mkdtempSync(join(tmpdir(), 'links-'));
+  symlinkSync(tmpdir(), join(project, 'link'));
+  expect(readAction('write_file', { Path: `${project}/link/../a.txt` }, project)).toEqual({ kind: 'other' });
+});
 
 test('a form is filled with choices and with free text', () => {
   const choices = [

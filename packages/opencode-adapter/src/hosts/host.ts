@@ -40,3 +40,5 @@ export const diffTool = 'apply_patch';
 export const tuiSignal = 'agy.signal ';
 /** The same, in the other direction. */
 export const tuiMessage = 'agy.message ';
+/** The prefix of a permission that no host knows. Their prompt shows only the name, so the subject is part of it. */
+export const unknownKind = 'agy_tool';

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
-import { dirname, parse, relative, resolve } from 'node:path';
-import { attempt, isInside, realPath, type Step } from '@opencode-agy/engine';
+import { dirname, parse, relative } from 'node:path';
+import { attempt, isInside, realPath, type Step, underFolder } from '@opencode-agy/engine';
 import { sha256 } from '../history/read-history.ts';
+import { unknownKind } from '../hosts/host.ts';
 import { stepLabel } from '../provider/progress-lines.ts';
 import { splitShell } from './shell.ts';
 
@@ -25,9 +26,6 @@ export interface Place {
   worktree: string;
 }
 
-/** The prefix of a kind that no host knows. Their prompt shows only the name, so the subject is part of it. */
-export const unknownKind = 'agy_tool';
-
 export function needsOf(step: Step, place: Place, diff = ''): Need[] {
   const { action } = step;
   switch (action.kind) {
@@ -35,7 +33,7 @@ export function needsOf(step: Step, place: Place, diff = ''): Need[] {
       const shell = place.hostVersion === 2 ? 'shell' : 'bash';
       const parts = splitShell(action.command);
       const cwd = action.directory ?? place.workdir;
-      const outside = outsideNeeds([cwd, ...(parts?.paths ?? []).map((path) => resolve(cwd, path))], place);
+      const outside = outsideNeeds([cwd, ...(parts?.paths ?? []).map((path) => underFolder(cwd, path))], place);
       const shown = { command: action.command };
       if (parts) return [...outside, { permission: shell, patterns: parts.commands, always: parts.always, shown }];
       const whole = sha256(action.command);

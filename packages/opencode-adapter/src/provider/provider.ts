@@ -4,19 +4,19 @@ import { providerId } from '../hosts/host.ts';
 import type { Runtime } from '../runtime.ts';
 import { collect } from './collect.ts';
 import { prewarm } from './prewarm.ts';
-import { streamCall } from './stream-call.ts';
 
 export function providerOn(runtime: Runtime): AgyProvider {
   // A host asks for the provider only when one of its models is about to be used.
+  const loading = import('./stream-call.ts');
   runtime.engine.preload().catch(() => {});
   const languageModel = (modelId: string): LanguageModelV3 => ({
     specificationVersion: 'v3',
     provider: providerId,
     modelId,
     supportedUrls: {},
-    doStream: async (request) => ({ stream: streamCall(runtime, modelId, request) }),
+    doStream: async (request) => ({ stream: (await loading).streamCall(runtime, modelId, request) }),
     async doGenerate(request) {
-      const result = await collect(streamCall(runtime, modelId, request));
+      const result = await collect((await loading).streamCall(runtime, modelId, request));
       request.abortSignal?.throwIfAborted();
       return result;
     },

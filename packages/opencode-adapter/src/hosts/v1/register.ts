@@ -1,9 +1,8 @@
 import type { Config } from '@opencode-ai/plugin';
 import { discoverModels, pickerModels } from '../../models/picker.ts';
 import { namedModels } from '../../options/host-config.ts';
-import { unknownKind } from '../../permissions/needs.ts';
 import type { Runtime } from '../../runtime.ts';
-import { permissionTool, providerId, providerName } from '../host.ts';
+import { permissionTool, providerId, providerName, unknownKind } from '../host.ts';
 
 /** Adds the provider, its models and our permission defaults to the host's config. What the user wrote wins. */
 export async function register(

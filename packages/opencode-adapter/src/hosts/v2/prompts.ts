@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { Plugin } from '@opencode/plugin';
 import { plainText } from '@opencode-agy/engine';
 import type { Answer, Asker, Effect } from '../../permissions/gate.ts';
-import { type Need, unknownKind } from '../../permissions/needs.ts';
+import type { Need } from '../../permissions/needs.ts';
 import { matches } from '../../permissions/wildcard.ts';
+import { unknownKind } from '../host.ts';
 
 interface Chat {
   sessionID: string;
