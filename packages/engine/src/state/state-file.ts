@@ -23,7 +23,7 @@ export class StateFile<T> {
 
   /** False when nothing was stored. A file from a newer version is left untouched. */
   write(data: T): boolean {
-    if (this.load().newer) return false;
+    if (this.isNewer()) return false;
     // Not a library's atomic write, since those install signal handlers in the host as they load.
     const draft = `${this.path}.${randomUUID()}.tmp`;
     try {
@@ -39,7 +39,15 @@ export class StateFile<T> {
   }
 
   remove(): void {
-    if (!this.load().newer) attempt(() => rmSync(this.path, { force: true }));
+    if (!this.isNewer()) attempt(() => rmSync(this.path, { force: true }));
+  }
+
+  private isNewer(): boolean {
+    // Our own file is known by its start, which spares every write a parse.
+    return (
+      !attempt(() => readFileSync(this.path, 'utf8'))?.startsWith(`{"version":${version},`) &&
+      this.load().newer === true
+    );
   }
 
   private load(): { data?: T; newer?: true } {
