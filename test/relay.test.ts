@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { hosts, until } from './harness/index.ts';
 import { png, useServer } from './rig.ts';
 
@@ -55,7 +55,8 @@ describe.each(hosts)("OpenCode's tools in place of agy's, in $name", (host) => {
   test("a tool that is slower than agy's limit runs once, though the model calls it again", async () => {
     const { chat } = await rig.chat();
     const slow = shell('echo ran >> runs; until [ -e release ]; do sleep 0.05; done; echo finished');
-    rig.sim.script({ mcpCallLimitMs: 300 });
+    rig.sim.script({ mcpCallLimitMs: 500 });
+    onTestFinished(() => rig.sim.script({ mcpCallLimitMs: undefined }));
     const reply = chat.send(
       rig.on('slowly', slow, { mark: 'timed out' }, { while: 'timed out', steps: [slow] }, { sayResult: true }),
     );
@@ -63,7 +64,6 @@ describe.each(hosts)("OpenCode's tools in place of agy's, in $name", (host) => {
     writeFileSync(join(rig.box.project, 'release'), '');
     expect((await reply).text).toContain('finished');
     expect(rig.file('runs')).toBe('ran\n');
-    rig.sim.script({ mcpCallLimitMs: undefined });
   });
 
   test("two chats' calls never cross", async () => {

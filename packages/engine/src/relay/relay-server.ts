@@ -27,7 +27,7 @@ export interface Endpoint {
 interface Route {
   endpoint: Endpoint;
   onListed(): void;
-  /** agy's open calls, by its request id. */
+  /** agy's latest requests, by their id. A cancel can cross the answer, so they outlast it. */
   open: Map<unknown, AbortController>;
 }
 
@@ -86,11 +86,12 @@ export class RelayServer {
     if (message.method === 'notifications/cancelled') route.open.get(message.params?.requestId)?.abort();
     const gone = new AbortController();
     route.open.set(message.id, gone);
-    response.once('close', () => gone.abort());
+    if (route.open.size > 100) route.open.delete(route.open.keys().next().value);
+    response.once('close', () => response.writableEnded || gone.abort());
     // No MCP session: the secret already says whose request it is.
     const transport = new StreamableHTTPServerTransport({ enableJsonResponse: true });
     await this.mcpServer(route, gone.signal).connect(transport);
-    await transport.handleRequest(request, response, message).finally(() => route.open.delete(message.id));
+    await transport.handleRequest(request, response, message);
   }
 
   private mcpServer({ endpoint, onListed }: Route, gone: AbortSignal): Server {

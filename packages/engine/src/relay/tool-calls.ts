@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Content, ToolResult } from '../turn/events.ts';
 import type { Turn } from '../turn/turn.ts';
 import { resultTool } from './tool-list.ts';
@@ -10,10 +11,13 @@ interface Execution {
   /** How many of agy's calls are waiting for it now. */
   waiters: number;
   delivered: boolean;
+  /** agy waited long enough for it that it may have given up. */
+  wasSlow?: boolean;
 }
 
 /** agy cuts the middle out of a result over 10,240 bytes. */
 const pageBytes = 9400;
+const overtakenMs = 250;
 
 /** A turn's calls to the caller's tools. Each runs once, however long it takes, and even if agy is restarted. */
 export class ToolCalls {
@@ -25,10 +29,12 @@ export class ToolCalls {
     private readonly waitMs: number,
   ) {}
 
-  /** `gone` fires when agy no longer waits for the answer. */
-  call(name: string, input: Record<string, unknown>, gone: AbortSignal): Promise<ToolResult> {
+  /** `gone` fires when agy has given up on the answer. */
+  async call(name: string, input: Record<string, unknown>, gone: AbortSignal): Promise<ToolResult> {
     const signature = JSON.stringify([name, input]);
-    // A model that has seen a call time out tends to make it again.
+    // A model that has seen a call time out tends to make it again, and that can overtake the news of the time-out.
+    const twin = this.executions.findLast((earlier) => earlier.signature === signature);
+    if (twin && (twin.waiters > 0 || twin.wasSlow)) await sleep(overtakenMs);
     const repeated = this.executions.find(
       (earlier) => earlier.signature === signature && !earlier.delivered && earlier.waiters === 0,
     );
@@ -85,12 +91,16 @@ export class ToolCalls {
       timer = setTimeout(() => resolve(undefined), this.waitMs).unref();
       gone.addEventListener('abort', () => resolve(undefined));
     });
+    const since = performance.now();
     execution.waiters++;
     const result = await Promise.race([execution.result, timeUp]);
     execution.waiters--;
+    execution.wasSlow ||= performance.now() - since > overtakenMs / 2;
     clearTimeout(timer);
     if (result && !gone.aborted) {
       execution.delivered = true;
+      // agy may give up while the answer is on its way.
+      gone.addEventListener('abort', () => (execution.delivered = false));
       return pageOf(execution, result, page);
     }
     const text = `${execution.name} is still running. Do not call it again: call ${resultTool} with id "${execution.id}" to wait for it.`;
