@@ -1,5 +1,5 @@
 export { type Account, type AccountOptions, accountNames, defaultAccount, resolveAccount } from './accounts/account.ts';
-export { accountFlags } from './accounts/account-home.ts';
+export { accountFlags, withheldVariables } from './accounts/account-home.ts';
 export { checkAccount, usesKeyring } from './accounts/check-account.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
 export { type Route, route } from './accounts/route.ts';

@@ -29,8 +29,7 @@ export const accountFlags = (account: Account): string[] =>
 
 /** Our own environment, without OpenCode's secrets or any other account's key. */
 export function accountEnvironment(account: Account | undefined, config: EngineConfig): NodeJS.ProcessEnv {
-  const withheld = Object.values(config.accounts).map((options) => options.apiKeyEnv);
-  if (account?.name !== defaultAccount) withheld.push('GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL');
+  const withheld = withheldVariables(account, config);
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^OPENCODE_/i.test(name) && !withheld.includes(name),
   );
@@ -40,6 +39,12 @@ export function accountEnvironment(account: Account | undefined, config: EngineC
     ...(account?.baseUrl && { GOOGLE_GEMINI_BASE_URL: account.baseUrl }),
     AGY_CLI_DISABLE_AUTO_UPDATE: 'true',
   };
+}
+
+/** The variables that this account's agy must not inherit, because they can hold another account's key or endpoint. */
+export function withheldVariables(account: Account | undefined, config: EngineConfig): string[] {
+  const keys = Object.values(config.accounts).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []);
+  return account?.name === defaultAccount ? keys : [...keys, 'GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL'];
 }
 
 function requireKey({ name, apiKey, apiKeyEnv }: Account): string {

@@ -5,7 +5,7 @@ import { version } from '../../../../package.json';
 import type { Account } from '../accounts/account.ts';
 import type { EngineConfig } from '../config.ts';
 import { AgyError } from '../errors/agy-error.ts';
-import { oversizeLine } from '../errors/transport-errors.ts';
+import { notReady, oversizeLine } from '../errors/transport-errors.ts';
 import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { checkRelay } from '../relay/check-relay.ts';
 import type { Endpoint } from '../relay/relay-server.ts';
@@ -111,8 +111,7 @@ export class Agent {
     const late = new Promise<never>((_, reject) => {
       timer = setTimeout(() => {
         this.retire();
-        const message = `agy did not get ready in ${timeoutMs / 1000} s (${method}). Check that \`agy\` starts in a terminal; a slow MCP server in its config can cause this.`;
-        reject(new AgyError({ kind: 'timeout', message, passing: true }));
+        reject(notReady(timeoutMs, method));
       }, timeoutMs);
     });
     return Promise.race([this.connection.request(method, params), late]).finally(() => clearTimeout(timer));

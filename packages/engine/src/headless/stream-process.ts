@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promises';
 import { AgyError } from '../errors/agy-error.ts';
 import { classify } from '../errors/classify.ts';
+import { notReady } from '../errors/transport-errors.ts';
 import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { day, prune } from '../state/prune.ts';
 import { attempt } from '../state/state-file.ts';
@@ -73,8 +74,7 @@ export class StreamProcess {
   }
 
   private async start(timeoutMs: number): Promise<string> {
-    const message = `agy did not get ready in ${timeoutMs / 1000} s. Check that \`agy\` starts in a terminal; a slow MCP server in its config can cause this.`;
-    const timer = setTimeout(() => this.stop(new AgyError({ kind: 'timeout', message, passing: true })), timeoutMs);
+    const timer = setTimeout(() => this.stop(notReady(timeoutMs)), timeoutMs);
     const first = await this.until((event) => (event.event === 'step_update' ? undefined : event));
     clearTimeout(timer);
     if (AgyError.is(first)) throw first;

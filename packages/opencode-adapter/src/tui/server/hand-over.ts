@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { type Account, accountFlags, attempt, defaultAccount, resolveAccount } from '@opencode-agy/engine';
+import { type Account, accountFlags, attempt, resolveAccount, withheldVariables } from '@opencode-agy/engine';
 import type { Runtime } from '../../runtime.ts';
 import type { ConversationRef, Launch } from '../protocol.ts';
 import { quote, quoteForPowerShell } from '../terminal/quote.ts';
@@ -21,10 +21,7 @@ export async function handOver(runtime: Runtime, conversation: ConversationRef):
   if (!(await letGo(runtime, conversation.id))) throw new Error(stillWorking);
   const key = await keySource(account, options.stateDir);
   // A new pane has the terminal's environment, which can hold keys that ours does not.
-  const ofOtherAccounts = [
-    ...Object.values(options.accounts).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []),
-    ...(account.name === defaultAccount ? [] : ['GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL']),
-  ];
+  const ofOtherAccounts = withheldVariables(account, options);
   const unset = [...new Set([...ofOtherAccounts, ...Object.keys(process.env).filter((name) => !(name in env))])];
   return { command: [binary.path, ...args], directory, set: settingsOf(account), unset, ...key };
 }
