@@ -1,6 +1,6 @@
 // Runs on plain Node, because npm calls it as `prepare` when it installs from git.
 import './install.mjs';
-import { copyFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const { build } = await import('esbuild');
@@ -50,4 +50,8 @@ await Promise.all([
   }),
   build({ ...shared, entryPoints: ['packages/agy-sim/src/main.ts'], outfile: 'packages/agy-sim/dist/agy.mjs' }),
 ]);
-copyFileSync(`${entries}/public.d.ts`, 'dist/index.d.ts');
+// The published types are one file, which names no workspace.
+const types = [`${entries}/public.d.ts`, 'packages/chat/src/options/types.ts'].map((file) =>
+  readFileSync(file, 'utf8'),
+);
+writeFileSync('dist/index.d.ts', types.join('\n').replace(/^import .*'@opencode-agy\/chat';\n/m, ''));

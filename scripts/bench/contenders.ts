@@ -34,7 +34,10 @@ export const assistant = (text: string): LanguageModelV3Message => ({
 });
 
 /** The product as it is built. The limiter is on, with caps that it never reaches. */
-export function product({ binary, dir }: Sim, options: Product.AgyOptions = {}): Product.AgyProvider {
+export function product(
+  { binary, dir }: Sim,
+  options: Parameters<typeof Product.createAgyProvider>[0] = {},
+): Product.AgyProvider {
   const limits = { interactive: { concurrency: 1000, maxPerWindow: 1e9 } };
   return built.createAgyProvider({
     binary,

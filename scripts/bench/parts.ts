@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Chat } from '../../packages/opencode-adapter/src/history/chat.ts';
-import { readCall } from '../../packages/opencode-adapter/src/provider/read-call.ts';
+import { readCall } from '../../packages/opencode-adapter/src/read-call/read-call.ts';
 import { openRuntime } from '../../packages/opencode-adapter/src/runtime.ts';
 import { assistant, model, user } from './contenders.ts';
 import { longChat } from './overhead.ts';

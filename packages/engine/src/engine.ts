@@ -1,15 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { type Account, requireAutomation, resolveAccount } from './accounts/account.ts';
-import type { Route } from './accounts/route.ts';
 import { Catalog } from './catalog/catalog.ts';
-import type { EngineConfig } from './config.ts';
+import type { Route } from './catalog/route.ts';
+import type { EngineConfig } from './config/config.ts';
 import { Conversations } from './conversations/conversations.ts';
 import { AgyError } from './errors/agy-error.ts';
 import { closedError } from './errors/transport-errors.ts';
 import { Limiter } from './limiter/limiter.ts';
 import { Installation, isAtLeast } from './process/installation.ts';
 import { Relay } from './relay/relay.ts';
-import type { Setup, Transport } from './transport.ts';
+import type { Setup, Transport } from './transport/transport.ts';
 import type { TurnRequest } from './turn/request.ts';
 import { startTurn } from './turn/run-turn.ts';
 import type { Turn } from './turn/turn.ts';
@@ -27,8 +27,8 @@ export class Engine {
   readonly installation: Installation;
   readonly catalog: Catalog;
   readonly conversations: Conversations;
-  /** `warm` is sent when an agy process has started or ended. */
-  readonly events = new EventEmitter<{ warm: [] }>().setMaxListeners(0);
+  /** `change` is sent when an agy process or a background job has started or ended. */
+  readonly events = new EventEmitter<{ change: [] }>().setMaxListeners(0);
   private readonly limiters = new Map<string, Limiter>();
   private readonly transports = new Map<TransportName, Transport>();
   private readonly turns = new Set<Turn>();
@@ -82,8 +82,10 @@ export class Engine {
     const name = await this.chooseTransport(spec);
     const open = this.transports.get(name);
     if (open) return open;
+    const { config, installation, catalog, conversations } = this;
+    const onChange = (): void => void this.events.emit('change');
     const Kind = await transportModules[name]();
-    const transport = this.transports.get(name) ?? new Kind(this);
+    const transport = this.transports.get(name) ?? new Kind({ config, installation, catalog, conversations, onChange });
     this.transports.set(name, transport);
     return transport;
   }

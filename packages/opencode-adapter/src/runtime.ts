@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
+import { type Options, readOptions } from '@opencode-agy/chat';
 import { type AgyError, Engine, type Setup, type TurnEnd } from '@opencode-agy/engine';
 import { Bindings } from './history/bindings.ts';
-import type { UserPart } from './history/read-history.ts';
-import type { Host } from './hosts/host.ts';
-import { type Options, readOptions } from './options/options.ts';
+import type { Host } from './host.ts';
 import type { ChatTurn } from './provider/chat-turn.ts';
+import type { UserPart } from './read-call/read-history.ts';
 
 /** What this process remembers of a chat between calls. Losing it loses nothing that the user needs. */
 export interface ChatMemory {

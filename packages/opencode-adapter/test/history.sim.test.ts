@@ -6,7 +6,7 @@ import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createAgyProvider } from '../src/entries/index.ts';
-import { onSteer } from '../src/hosts/session-events.ts';
+import { onSteer } from '../src/plugin/session-events.ts';
 import { assistant, read, rig, user } from './rig.ts';
 
 const diverged = '⟲ history diverged — new agy conversation seeded';

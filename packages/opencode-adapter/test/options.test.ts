@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { readOptions } from '@opencode-agy/chat';
 import { expect, test } from 'vitest';
-import { readOptions } from '../src/options/options.ts';
 
 test.each([
   [{ timeoutMs: 'ten' }, '"timeoutMs" must be a whole number from 1 to 2147483647, got "ten".'],

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { LanguageModelV3CallOptions, LanguageModelV3Message, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import { createSim, type Scenario, type Step } from '@opencode-agy/agy-sim';
+import type { AgyOptions } from '@opencode-agy/chat';
 import { expect, onTestFinished } from 'vitest';
 import { createAgyProvider } from '../src/entries/index.ts';
-import type { AgyOptions } from '../src/entries/public.d.ts';
 
 export const user = (text: string): LanguageModelV3Message => ({ role: 'user', content: [{ type: 'text', text }] });
 export const assistant = (text: string): LanguageModelV3Message => ({

@@ -1,8 +1,8 @@
+import { diffOf } from '@opencode-agy/chat';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readHistory } from '../src/history/read-history.ts';
 import { writeSeed } from '../src/history/seed.ts';
-import { diffOf } from '../src/provider/diff.ts';
+import { readHistory } from '../src/read-call/read-history.ts';
 import { assistant, user } from './rig.ts';
 
 test('no message can break out of a seed, or push it over its budget', () => {

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import type { Action, Step } from '@opencode-agy/engine';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { judgeByRules, type Rule } from '../src/hosts/v1/rules.ts';
-import { Gate } from '../src/permissions/gate.ts';
-import { needsOf } from '../src/permissions/needs.ts';
-import { splitShell } from '../src/permissions/shell.ts';
+import { Gate } from '../src/rules/gate.ts';
+import { needsOf } from '../src/rules/needs.ts';
+import { splitShell } from '../src/rules/shell.ts';
+import { judgeByRules, type Rule } from '../src/v1/rules.ts';
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'needs-')));
 const project = join(root, 'project');

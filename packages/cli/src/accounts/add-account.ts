@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
+import { isAccountName } from '@opencode-agy/chat';
 import { type AccountOptions, Engine, googlesPosition, resolveAccount, usesKeyring } from '@opencode-agy/engine';
-import { isAccountName } from '@opencode-agy/opencode-adapter';
 import { ConfigFile } from '../config/config-file.ts';
 import { placeFor } from '../config/option-places.ts';
 import { openEngine, readUserConfig } from '../config/user-config.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { attempt } from '@opencode-agy/engine';
+import { orUndefined } from '@opencode-agy/engine';
 import { type ConfigSource, isObject } from '@opencode-agy/opencode-adapter';
 
 export const packageName = 'opencode-agy-provider';
@@ -33,7 +33,7 @@ export function pluginEntries({ path, config }: ConfigSource, name = packageName
 }
 
 export const packageIn = (folder: string): string | undefined =>
-  attempt(() => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).name);
+  orUndefined(() => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).name);
 
 function readEntry(item: unknown, entry: JsonPath, file: string): PluginEntry {
   const [specKey, optionsKey] = Array.isArray(item) ? [0, 1] : ['package', 'options'];
@@ -48,6 +48,6 @@ function readEntry(item: unknown, entry: JsonPath, file: string): PluginEntry {
 }
 
 function folderOf(spec: string, file: string): string | undefined {
-  if (spec.startsWith('file://')) return attempt(() => fileURLToPath(spec));
+  if (spec.startsWith('file://')) return orUndefined(() => fileURLToPath(spec));
   return /^([./\\]|[a-z]:[/\\])/i.test(spec) ? resolve(dirname(file), spec) : undefined;
 }

@@ -1,11 +1,6 @@
+import { readOptions } from '@opencode-agy/chat';
 import { type AgyError, accountNames, Engine, resolveAccount } from '@opencode-agy/engine';
-import {
-  type ConfigSource,
-  merge,
-  providerOptions,
-  readConfigSources,
-  readOptions,
-} from '@opencode-agy/opencode-adapter';
+import { type ConfigSource, merge, providerOptions, readConfigSources } from '@opencode-agy/opencode-adapter';
 import { badInput } from '../errors.ts';
 import { pluginEntries } from './plugin-entries.ts';
 

@@ -51,7 +51,7 @@ export class LiveChat {
       if (event.type === 'question') event.respond(undefined);
       if (event.type === 'permission') {
         seen.asked.push(event.step);
-        event.respond({ allow: false });
+        event.respond({ allow: false, by: 'user', reason: 'this is only a check' });
       }
     }
     const end = await turn.ended;
@@ -65,8 +65,8 @@ export class LiveChat {
 function shapeOf(event: TurnEvent): object {
   if ('text' in event) return { length: event.text.length };
   if ('step' in event) {
-    const { name, action, status, asked, input } = event.step;
-    return { tool: name, kind: action.kind, status, asked, inputKeys: Object.keys(input) };
+    const { name, action, status, judged, input } = event.step;
+    return { tool: name, kind: action.kind, status, judged, inputKeys: Object.keys(input) };
   }
   if (event.type !== 'end') return {};
   return { outcome: event.outcome, error: event.error?.kind, model: event.model, usage: event.usage };

@@ -46,7 +46,7 @@ function judgeUsage({ end: { usage } }: Outcome): Verdict {
 function judgeAsking(kind: 'command' | 'edit', { asked, done, ms }: Outcome): Verdict {
   const what = kind === 'command' ? 'a command' : 'an edit';
   const ran = done.filter(({ action }) => action.kind === kind);
-  if (ran.some((step) => !step.asked)) {
+  if (ran.some((step) => !step.judged)) {
     const fix = "OpenCode's rules cannot stop what agy does not ask about. Look for an allow rule in agy's settings.";
     return { status: 'warn', detail: `agy went ahead with ${what} without asking`, fix };
   }

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { EngineConfig } from '../config.ts';
+import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { type Account, defaultAccount } from './account.ts';
 
 /** Skills, MCP servers and rules. Settings, conversations and the sign-in are not among them. */
@@ -16,11 +16,13 @@ export function prepareAgyDir(account: Account): void {
   mkdirSync(data, { recursive: true, mode: 0o700 });
   for (const entry of sharedEntries) {
     const target = join(homedir(), '.gemini', entry);
-    if (existsSync(target)) attempt(() => symlinkSync(target, join(account.agyDir, entry), 'junction'));
+    if (existsSync(target)) orUndefined(() => symlinkSync(target, join(account.agyDir, entry), 'junction'));
   }
   if (account.auth !== 'api-key') return;
   // Outside ACP only this setting makes agy prefer the key to a sign-in from the keyring.
-  attempt(() => writeFileSync(join(data, 'settings.json'), '{"modelProvider":"gemini"}', { flag: 'wx', mode: 0o600 }));
+  orUndefined(() =>
+    writeFileSync(join(data, 'settings.json'), '{"modelProvider":"gemini"}', { flag: 'wx', mode: 0o600 }),
+  );
 }
 
 /** agy accepts the hyphenated spelling only after `acp`, and this one everywhere. */

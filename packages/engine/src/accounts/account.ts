@@ -1,14 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { EngineConfig } from '../config.ts';
+import type { AccountOptions, EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
-
-export interface AccountOptions {
-  auth: 'login' | 'api-key' | 'enterprise';
-  apiKeyEnv?: string;
-  baseUrl?: string;
-  automation?: boolean;
-}
 
 export interface Account extends AccountOptions {
   name: string;

@@ -1,10 +1,10 @@
 import { accountFlags } from '../accounts/account-home.ts';
-import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { closedError } from '../errors/transport-errors.ts';
 import { leanAgent, leanSetup } from '../relay/lean-agent.ts';
 import type { RelayServer } from '../relay/relay-server.ts';
-import type { Conversation, ConversationSpec, Transport } from '../transport.ts';
+import type { TransportContext } from '../transport/context.ts';
+import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
 import { Agent } from './agent.ts';
 import type { Session } from './session.ts';
 
@@ -15,7 +15,7 @@ export class AcpTransport implements Transport {
   private relayServer?: Promise<RelayServer>;
   private spare?: Promise<Session | undefined>;
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly context: TransportContext) {}
 
   async open(spec: ConversationSpec): Promise<Conversation> {
     const session = spec.id ? await this.resume(spec.id, spec) : await this.start(spec);
@@ -99,7 +99,7 @@ export class AcpTransport implements Transport {
   }
 
   private async agentFor({ account, sandbox, tools }: ConversationSpec): Promise<Agent> {
-    const binary = await this.engine.installation.binary();
+    const binary = await this.context.installation.binary();
     const args = ['acp', ...accountFlags(account)];
     if (sandbox) args.push('--sandbox');
     // agy takes an HTTP MCP server only in this mode, which also keeps one chat's server from the others.
@@ -110,18 +110,18 @@ export class AcpTransport implements Transport {
       if (agent.retired) continue;
       if (started.fingerprint !== binary.fingerprint) {
         agent.retire();
-        this.engine.catalog.refresh(agent.account).catch(() => {});
+        this.context.catalog.refresh(agent.account).catch(() => {});
       } else if (started.key === key) return agent;
     }
-    const { installation, config } = this.engine;
+    const { installation, config } = this.context;
     const lean = tools?.lean ? leanSetup(config.stateDir) : undefined;
     const launch = installation.launch(binary, account, lean ? [...args, '--log-file', lean.log] : args, lean?.folder);
     const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config);
     this.agents.set(agent, { key, fingerprint: binary.fingerprint });
-    this.engine.events.emit('warm');
+    this.context.onChange();
     void agent.process.ended.then(() => {
       this.agents.delete(agent);
-      this.engine.events.emit('warm');
+      this.context.onChange();
     });
     return agent;
   }

@@ -1,7 +1,7 @@
 import { AgyError } from '../errors/agy-error.ts';
 import { classify } from '../errors/classify.ts';
-import type { Reply, WireEvent } from '../transport.ts';
-import { addUsage, noUsage, type Step, type Usage } from '../turn/events.ts';
+import { addUsage, noUsage, type Step, type Usage } from '../events/events.ts';
+import type { Reply, WireEvent } from '../transport/transport.ts';
 import { AnswerFilter } from './answer-filter.ts';
 import { readStep } from './read-step.ts';
 import type { PromptReply, ToolCall } from './wire.ts';
@@ -35,7 +35,7 @@ export class PromptReader {
     this.answer.release();
     const earlier = this.running.get(call.toolCallId);
     const step = readStep(call, earlier, this.directory);
-    step.asked ||= asked;
+    step.judged ||= asked;
     if (step.status === 'running') this.running.set(step.id, step);
     else this.running.delete(step.id);
     this.emit(earlier && step.status === 'running' ? { type: 'alive' } : { type: 'step', step });

@@ -1,4 +1,4 @@
-import type { Question } from '../turn/events.ts';
+import type { Question } from '../events/events.ts';
 import type { QuestionParams } from './wire.ts';
 
 interface Form {

@@ -1,6 +1,6 @@
+import type { Action, Step } from '../events/events.ts';
+import { readAction } from '../events/read-action.ts';
 import { plainPath } from '../state/paths.ts';
-import type { Action, Step } from '../turn/events.ts';
-import { readAction } from '../turn/read-action.ts';
 import type { ToolCall } from './wire.ts';
 
 /** agy repeats the whole call in each update. ACP does not promise that, so `earlier` fills the gaps. */
@@ -14,7 +14,8 @@ export function readStep(call: ToolCall, earlier: Step | undefined, directory: s
     input,
     action: withDiff(stated, call, directory),
     status: call.status === 'completed' ? 'done' : call.status === 'failed' ? 'failed' : 'running',
-    asked: earlier?.asked ?? false,
+    directory,
+    judged: earlier?.judged ?? false,
     // A command's output comes after a header of timestamps.
     output: call.rawOutput?.output?.replace(/^Created At: .*\n(?:.*\n){1,4}?(?:Command output:\n|$)/, ''),
     exitCode: call.rawOutput?.exit_code,

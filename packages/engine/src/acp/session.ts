@@ -1,11 +1,11 @@
 import { type Model, pickModel } from '../catalog/families.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { type Content, noUsage, type Verdict } from '../events/events.ts';
+import { answerAs } from '../events/follow-ups.ts';
+import { asPlainMessage, leadingCommand } from '../events/literal-slash.ts';
 import type { Endpoint } from '../relay/relay-server.ts';
 import { oneLine } from '../text/plain-text.ts';
-import type { Conversation, ConversationSpec, Reply, WireEvent } from '../transport.ts';
-import { type Content, noUsage, type Verdict } from '../turn/events.ts';
-import { answerAs } from '../turn/follow-ups.ts';
-import { asPlainMessage, leadingCommand } from '../turn/literal-slash.ts';
+import type { Conversation, ConversationSpec, Reply, WireEvent } from '../transport/transport.ts';
 import type { Agent } from './agent.ts';
 import { PromptReader } from './prompt-reader.ts';
 import { readQuestions } from './read-questions.ts';
@@ -158,7 +158,7 @@ export class Session implements Conversation {
     const step = running?.reader.toolCall(toolCall, true);
     const verdict = step
       ? await this.ask<Verdict>((request) => ({ type: 'permission', step, ...request }))
-      : { allow: false };
+      : ({ allow: false } as const);
     // Never an "always" option: agy would then stop asking, and the host's rules would no longer decide.
     const option = verdict && options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'));
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };

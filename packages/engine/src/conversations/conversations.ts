@@ -4,11 +4,12 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Account } from '../accounts/account.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
+import type { Action, Content } from '../events/events.ts';
 import { lock } from '../state/lock.ts';
 import { fileName, isInside, realPath } from '../state/paths.ts';
 import { day, prune } from '../state/prune.ts';
-import { attempt, StateFile } from '../state/state-file.ts';
-import type { Action, Content } from '../turn/events.ts';
+import { StateFile } from '../state/state-file.ts';
 
 /** agy silently drops everything after about 192,000 bytes, its own wrapping included. */
 export const messageBudget = 180_000;
@@ -48,7 +49,7 @@ export class Conversations {
     const file = this.file(id);
     // An old stamp must not outlive a failed write, and deleting works on a full disk.
     if (!file.write({ ...file.read(), stamp })) file.remove();
-    attempt(() => utimesSync(this.stagedFolder(id), new Date(), new Date()));
+    orUndefined(() => utimesSync(this.stagedFolder(id), new Date(), new Date()));
     return stamp;
   }
 
@@ -61,7 +62,7 @@ export class Conversations {
   /** Drops what we keep for a conversation. agy's own copy stays. */
   forget(id: string): void {
     this.file(id).remove();
-    attempt(() => rmSync(this.stagedFolder(id), { recursive: true, force: true }));
+    orUndefined(() => rmSync(this.stagedFolder(id), { recursive: true, force: true }));
   }
 
   /** Writes a file for agy to read, outside the project, and returns its path. */

@@ -1,6 +1,6 @@
 import { accountFlags } from '../accounts/account-home.ts';
 import { isAtLeast } from '../process/installation.ts';
-import type { ConversationSpec, Setup } from '../transport.ts';
+import type { ConversationSpec, Setup } from '../transport/transport.ts';
 
 /** The flags that fix what a process can do. `spec.model` is a full id, so `--effort` could only conflict with it. */
 export function buildArgs(spec: ConversationSpec, version: string, stagingFolder: string): string[] {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
+import type { Step } from '../events/events.ts';
 import { oneLine } from '../text/plain-text.ts';
-import type { ConversationSpec } from '../transport.ts';
-import type { Step } from '../turn/events.ts';
+import type { ConversationSpec } from '../transport/transport.ts';
 import type { Result } from './wire.ts';
 
 /** Which of the steps that ended a turn agy denied, for want of a way to ask. */
@@ -11,7 +11,7 @@ export function deniedSteps(doubtful: Step[], result: Result, stderr: string[]):
   // Absent before 1.1.27, and it keeps earlier turns' denials, so it cannot make an ordinary failure one.
   const actions = [...said, ...(result.denied_actions ?? []).map(({ action }) => action)];
   if (actions.length === 0) return [];
-  const suspects = doubtful.filter((step) => said.length > 0 || step.status === 'done' || step.asked);
+  const suspects = doubtful.filter((step) => said.length > 0 || step.status === 'done' || step.judged);
   const named = suspects.filter((step) => actions.includes(permissionOf(step).action));
   return named.length > 0 ? named : suspects.slice(-1);
 }
@@ -42,7 +42,7 @@ function permissionOf({ action, input, name }: Step): { action: string; target: 
       return { action: 'read_file', target: action.path ?? '*' };
     case 'fetch':
       return { action: 'read_url', target: URL.canParse(action.url) ? new URL(action.url).hostname : action.url };
-    case 'other':
+    default:
       return {
         action: 'mcp',
         target: name === 'call_mcp_tool' ? `${input.ServerName}/${input.ToolName}` : '<server>/*',

@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import type { Account } from '../accounts/account.ts';
 import { type Model, pickModel } from '../catalog/families.ts';
-import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { closedError } from '../errors/transport-errors.ts';
-import { attempt } from '../state/state-file.ts';
-import type { ConversationSpec, Transport } from '../transport.ts';
+import type { TransportContext } from '../transport/context.ts';
+import type { ConversationSpec, Transport } from '../transport/transport.ts';
 import { buildArgs } from './build-args.ts';
 import { Session } from './session.ts';
 import { StreamProcess } from './stream-process.ts';
@@ -19,7 +19,7 @@ export class HeadlessTransport implements Transport {
   private readonly sessions = new Set<Session>();
   private warming: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly context: TransportContext) {}
 
   async open(spec: ConversationSpec): Promise<Session> {
     const session = await this.sessionFor(spec);
@@ -54,7 +54,7 @@ export class HeadlessTransport implements Transport {
   }
 
   private async sessionFor(spec: ConversationSpec): Promise<Session> {
-    const { installation, conversations, config, events } = this.engine;
+    const { installation, conversations, config, onChange } = this.context;
     const { account, directory, id } = spec;
     const model = spec.model === undefined ? undefined : await this.listedModel(account, spec.model);
     const binary = await installation.binary();
@@ -70,21 +70,21 @@ export class HeadlessTransport implements Transport {
     if (id) await this.release(id);
     const launch = installation.launch(binary, account, id ? [...args, '--conversation', id] : args, directory);
     this.makeRoom();
-    attempt(() => mkdirSync(staging, { recursive: true, mode: 0o700 }));
+    orUndefined(() => mkdirSync(staging, { recursive: true, mode: 0o700 }));
     const agy = new StreamProcess(launch, Math.min(startTimeoutMs, config.idleTimeoutMs));
-    const session = new Session(this.engine, agy, key, spec, model);
+    const session = new Session(this.context, agy, key, spec, model);
     this.sessions.add(session);
-    events.emit('warm');
+    onChange();
     void agy.ended.then(() => {
       this.sessions.delete(session);
-      events.emit('warm');
+      onChange();
     });
     return session;
   }
 
   private async listedModel(account: Account, wanted: string): Promise<Model> {
-    const { catalog } = this.engine;
-    const known = attempt(() => pickModel(catalog.cached(account.name)?.models ?? [], wanted));
+    const { catalog } = this.context;
+    const known = orUndefined(() => pickModel(catalog.cached(account.name)?.models ?? [], wanted));
     if (known) return known;
     // The model may be newer than our list. Without any list, agy is the judge.
     const models = await catalog.refresh(account).catch(() => undefined);

@@ -1,8 +1,8 @@
 import { AgyError } from '../errors/agy-error.ts';
 import { classify } from '../errors/classify.ts';
+import type { Step } from '../events/events.ts';
 import { oneLine } from '../text/plain-text.ts';
-import type { ConversationSpec } from '../transport.ts';
-import type { Step } from '../turn/events.ts';
+import type { ConversationSpec } from '../transport/transport.ts';
 import { denialError, deniedSteps } from './denial.ts';
 import type { Diagnostics } from './stream-process.ts';
 import type { TurnReader } from './turn-reader.ts';

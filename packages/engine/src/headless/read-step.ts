@@ -1,5 +1,5 @@
-import type { Step } from '../turn/events.ts';
-import { readAction } from '../turn/read-action.ts';
+import type { Step } from '../events/events.ts';
+import { readAction } from '../events/read-action.ts';
 import type { StepUpdate } from './wire.ts';
 
 const commandHeader = /^(?:\w+ At: .*\n){0,2}Command exited with code (-?\d+)\.\s*(?:Command output:\n)?/;
@@ -18,8 +18,9 @@ export function readStep(update: StepUpdate, earlier: Step | undefined, conversa
     input,
     action,
     status: state === 'DONE' ? 'done' : state === 'ERROR' ? 'failed' : 'running',
+    directory,
     // One of agy's own rules or hooks was asked, and kept it from running.
-    asked: state === 'ERROR' && /denied/i.test(output ?? ''),
+    judged: state === 'ERROR' && /denied/i.test(output ?? ''),
     output: header ? output?.slice(header[0].length) : output,
     exitCode: header ? Number(header[1]) : undefined,
     durationMs: seconds === undefined ? undefined : seconds * 1000,

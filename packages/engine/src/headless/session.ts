@@ -1,9 +1,9 @@
 import type { Model } from '../catalog/families.ts';
-import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import type { Content } from '../events/events.ts';
 import { oneLine } from '../text/plain-text.ts';
-import type { Conversation, ConversationSpec, Reply, WireEvent } from '../transport.ts';
-import type { Content } from '../turn/events.ts';
+import type { TransportContext } from '../transport/context.ts';
+import type { Conversation, ConversationSpec, Reply, WireEvent } from '../transport/transport.ts';
 import { isPlainSuccess, type Judgement, judgeResult } from './judge-result.ts';
 import { StandingInstructions } from './standing-instructions.ts';
 import type { StreamProcess } from './stream-process.ts';
@@ -26,7 +26,7 @@ export class Session implements Conversation {
   private idleTimer?: NodeJS.Timeout;
 
   constructor(
-    private readonly engine: Engine,
+    private readonly context: TransportContext,
     readonly agy: StreamProcess,
     /** All that was fixed when the process started. */
     readonly key: string,
@@ -52,7 +52,7 @@ export class Session implements Conversation {
 
   async prompt(content: Content[], emit: (event: WireEvent) => void): Promise<Reply> {
     const { id, spec: setup } = this;
-    const { conversations } = this.engine;
+    const { conversations } = this.context;
     const standing = new StandingInstructions(conversations.stagedFolder(id));
     const { text, images } = writeMessage({
       content,
@@ -93,13 +93,13 @@ export class Session implements Conversation {
   finish(): void {
     this.inUse = false;
     this.lastUsed = Date.now();
-    const { keepWarmMs } = this.engine.config;
+    const { keepWarmMs } = this.context.config;
     if (keepWarmMs === 0) this.expire();
     else this.expireIn(keepWarmMs);
   }
 
   private expire(): void {
-    if (this.isServing) this.expireIn(Math.min(Math.max(this.engine.config.keepWarmMs, 100), commandCheckMs));
+    if (this.isServing) this.expireIn(Math.min(Math.max(this.context.config.keepWarmMs, 100), commandCheckMs));
     else this.abandon();
   }
 

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promises';
 import { AgyError } from '../errors/agy-error.ts';
 import { classify } from '../errors/classify.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { notReady } from '../errors/transport-errors.ts';
 import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { day, prune } from '../state/prune.ts';
-import { attempt } from '../state/state-file.ts';
 import { isConversationId } from '../transcript/agy-folder.ts';
 import { readEvents } from './read-events.ts';
 import type { Result, StepUpdate, StreamEvent } from './wire.ts';
@@ -38,7 +38,7 @@ export class StreamProcess {
 
   constructor(launch: Launch, startTimeoutMs: number) {
     const logs = join(launch.stateDir, 'agy-logs');
-    attempt(() => mkdirSync(logs, { recursive: true, mode: 0o700 }));
+    orUndefined(() => mkdirSync(logs, { recursive: true, mode: 0o700 }));
     void prune(logs, day);
     this.ownLog = join(logs, `${randomUUID()}.log`);
     this.process = new AgyProcess({ ...launch, args: [...launch.args, '--log-file', this.ownLog] });
@@ -53,7 +53,7 @@ export class StreamProcess {
   /** Sends one message, and gives its result, or the error that agy ended with instead. */
   async send(content: string, onStep: (update: StepUpdate) => void): Promise<Result | AgyError> {
     this.process.diagnostics = [];
-    this.ownLogOffset = attempt(() => statSync(this.ownLog).size) ?? 0;
+    this.ownLogOffset = orUndefined(() => statSync(this.ownLog).size) ?? 0;
     this.process.child.stdin.write(`${JSON.stringify({ event: 'user', message: { content } })}\n`);
     return this.until((event) => {
       if (event.event === 'step_update') onStep(event.step_update);
@@ -106,13 +106,13 @@ export class StreamProcess {
     const [logged] = this.loggedFailure();
     if (logged) this.process.diagnostics.push(logged);
     // It may quote the conversation.
-    attempt(() => rmSync(this.ownLog, { force: true }));
+    orUndefined(() => rmSync(this.ownLog, { force: true }));
     return logged && error.kind === 'crash' ? classify(logged, this.process.log.path) : error;
   }
 
   /** Some failures, a refused region for one, appear nowhere but in agy's own log. */
   private loggedFailure(): string[] {
-    const log = attempt(() => readFileSync(this.ownLog).toString('utf8', this.ownLogOffset));
+    const log = orUndefined(() => readFileSync(this.ownLog).toString('utf8', this.ownLogOffset));
     return log?.match(/agent executor error:.*/g)?.slice(-1) ?? [];
   }
 }

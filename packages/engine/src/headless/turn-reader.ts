@@ -1,6 +1,6 @@
+import { addUsage, noUsage, type Step, type Usage } from '../events/events.ts';
 import { oneLine } from '../text/plain-text.ts';
-import type { Setup, WireEvent } from '../transport.ts';
-import { addUsage, noUsage, type Step, type Usage } from '../turn/events.ts';
+import type { Setup, WireEvent } from '../transport/transport.ts';
 import { Answer } from './answer.ts';
 import { enforcesSchema } from './build-args.ts';
 import { readStep } from './read-step.ts';
@@ -94,7 +94,7 @@ export class TurnReader {
     clearTimeout(this.doubtTimer);
     this.doubtTimer = undefined;
     for (const step of this.doubtful.splice(0))
-      this.emit({ type: 'step', step: denied.includes(step) ? { ...step, status: 'failed', asked: true } : step });
+      this.emit({ type: 'step', step: denied.includes(step) ? { ...step, status: 'failed', judged: true } : step });
   }
 
   private count(call: NonNullable<StepUpdate['usage']>): void {

@@ -1,8 +1,8 @@
 import { checkSize, messageBudget } from '../conversations/conversations.ts';
-import type { Setup } from '../transport.ts';
-import type { Content } from '../turn/events.ts';
-import { answerAs } from '../turn/follow-ups.ts';
-import { asPlainMessage } from '../turn/literal-slash.ts';
+import type { Content } from '../events/events.ts';
+import { answerAs } from '../events/follow-ups.ts';
+import { asPlainMessage } from '../events/literal-slash.ts';
+import type { Setup } from '../transport/transport.ts';
 import { enforcesSchema, readsSlashCommands } from './build-args.ts';
 
 interface Draft {

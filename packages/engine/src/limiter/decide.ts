@@ -1,8 +1,9 @@
+import type { LaneLimits } from '../config/limits.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { closure } from './breaker.ts';
 import { type Ledger, startsInWindow, type Ticket } from './ledger.ts';
 import { nextMidnight, span, when } from './local-time.ts';
-import type { LaneLimits, Settings } from './settings.ts';
+import type { Settings } from './settings.ts';
 
 export interface Applicant {
   ticket: Ticket;

@@ -1,5 +1,6 @@
+import { orUndefined } from '../errors/or-undefined.ts';
 import { lock } from '../state/lock.ts';
-import { attempt, StateFile } from '../state/state-file.ts';
+import { StateFile } from '../state/state-file.ts';
 import { advance, emptyLedger, type Ledger, ledgerSchema } from './ledger.ts';
 
 type Change = (ledger: Ledger, now: number) => void;
@@ -64,14 +65,14 @@ export class LedgerFile {
       const saved = JSON.stringify(ledger) === stored || this.file.write(ledger);
       this.unsaved = saved ? undefined : { ledger, inPlaceOf: stored };
     } finally {
-      attempt(unlock);
+      orUndefined(unlock);
     }
   }
 
   /** Nothing can be awaited at exit. Others hold the lock for under a millisecond, so a short spin gets it. */
   private readonly saveAtExit = (): void => {
     for (let tries = 0; tries < 100; tries++) {
-      const unlock = attempt(() => this.library?.lockSync(this.path, { realpath: false }));
+      const unlock = orUndefined(() => this.library?.lockSync(this.path, { realpath: false }));
       if (unlock) {
         this.apply(this.save, unlock);
         return;

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
+import type { Lane, LaneLimits } from '../config/limits.ts';
 import { localDay } from './local-time.ts';
-import type { Lane, LaneLimits } from './settings.ts';
 
 /** How often a process confirms its tickets. */
 export const beatMs = 5000;

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { join, resolve } from 'node:path';
+import type { Lane, LimitOptions } from '../config/limits.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { fileName } from '../state/paths.ts';
-import { attempt } from '../state/state-file.ts';
 import { type Outcome, recordOutcome } from './breaker.ts';
 import { type Applicant, decide } from './decide.ts';
 import { beatMs, countStart, type Ledger, type Ticket } from './ledger.ts';
 import { LedgerFile } from './ledger-file.ts';
 import { span } from './local-time.ts';
-import { type Lane, type LimitOptions, readSettings, type Settings } from './settings.ts';
+import { readSettings, type Settings } from './settings.ts';
 import { type LimiterStatus, statusOf } from './status.ts';
 
-export type { Lane, LimitOptions } from './settings.ts';
 export { describeStatus, type LimiterStatus } from './status.ts';
 
 interface AdmitRequest {
@@ -98,7 +98,7 @@ export class Limiter {
         wait: (reason) => {
           if (timeoutMs > 0) deadline ??= setTimeout(onTimeout, Math.min(timeoutMs, longestTimer));
           // The caller's code must not run under the lock.
-          if (reason !== lastReason) queueMicrotask(() => attempt(() => onWait(`Waiting: ${reason}.`)));
+          if (reason !== lastReason) queueMicrotask(() => orUndefined(() => onWait(`Waiting: ${reason}.`)));
           lastReason = reason;
           waiter.queued = true;
         },

@@ -1,6 +1,7 @@
+import type { Lane, LaneLimits } from '../config/limits.ts';
 import { type Ledger, startsInWindow } from './ledger.ts';
 import { span, when } from './local-time.ts';
-import type { Lane, LaneLimits, Settings } from './settings.ts';
+import type { Settings } from './settings.ts';
 
 interface LaneStatus {
   running: number;

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import which from 'which';
 import { AgyError } from '../errors/agy-error.ts';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 
 export interface Binary {
   path: string;
@@ -28,7 +28,7 @@ export async function findBinary(configured: string | undefined): Promise<Binary
 }
 
 export function inspectBinary(path: string): Binary | undefined {
-  const info = attempt(() => statSync(path));
+  const info = orUndefined(() => statSync(path));
   return info && { path, fingerprint: `${path}:${info.size}:${info.mtimeMs}` };
 }
 

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Account } from '../accounts/account.ts';
 import { accountEnvironment, prepareAgyDir } from '../accounts/account-home.ts';
-import type { EngineConfig } from '../config.ts';
-import { attempt, StateFile } from '../state/state-file.ts';
+import type { EngineConfig } from '../config/config.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
+import { StateFile } from '../state/state-file.ts';
 import type { Launch } from './agy-process.ts';
 import { type Binary, findBinary, inspectBinary } from './binary.ts';
 import { runToEnd } from './run-to-end.ts';
@@ -55,7 +56,7 @@ export class Installation {
 
   private neutralFolder(): string {
     const folder = join(this.config.stateDir, 'cwd');
-    attempt(() => mkdirSync(folder, { recursive: true, mode: 0o700 }));
+    orUndefined(() => mkdirSync(folder, { recursive: true, mode: 0o700 }));
     return existsSync(folder) ? folder : homedir();
   }
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 
 interface Member {
   pid: number;
@@ -13,7 +13,7 @@ interface Member {
  * commands that a dead agy has orphaned. Synchronous, because an exit hook cannot wait. Empty where there is no `ps`.
  */
 export function listTree(root: number | undefined, tag: string): Member[] {
-  const table = attempt(() =>
+  const table = orUndefined(() =>
     execFileSync('ps', ['axeww', '-o', 'pid=,ppid=,pgid=,command='], {
       encoding: 'utf8',
       maxBuffer: 256 * 1024 * 1024,
@@ -34,7 +34,7 @@ export function listTree(root: number | undefined, tag: string): Member[] {
 
 export function killTree(root: number | undefined, tag: string): void {
   if (process.platform === 'win32') {
-    if (root) attempt(() => execFileSync('taskkill', ['/pid', String(root), '/t', '/f'], { stdio: 'ignore' }));
+    if (root) orUndefined(() => execFileSync('taskkill', ['/pid', String(root), '/t', '/f'], { stdio: 'ignore' }));
     return;
   }
   // Listed first: once agy is dead, its commands are no longer its children.
@@ -43,5 +43,5 @@ export function killTree(root: number | undefined, tag: string): void {
 }
 
 export function kill(pids: number[]): void {
-  for (const pid of pids) attempt(() => process.kill(pid, 'SIGKILL'));
+  for (const pid of pids) orUndefined(() => process.kill(pid, 'SIGKILL'));
 }

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { day, prune } from '../state/prune.ts';
-import { attempt } from '../state/state-file.ts';
 
 const maxBytes = 1_000_000;
 const maxAgeMs = 7 * day;
@@ -22,7 +22,7 @@ export class RunLog {
     if (this.bytes === 0) void prune(dirname(this.path), maxAgeMs);
     const entry = `${new Date().toISOString()} ${line}\n`;
     this.bytes += Buffer.byteLength(entry);
-    attempt(() => {
+    orUndefined(() => {
       mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
       appendFileSync(this.path, this.bytes > maxBytes ? 'The log is full.\n' : entry, { mode: 0o600 });
     });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgyError } from '../errors/agy-error.ts';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { fellBack, saysFellBack } from './lean-agent.ts';
 import type { Endpoint } from './relay-server.ts';
 
@@ -13,5 +13,5 @@ export async function checkRelay(endpoint: Endpoint, agyLog: string | undefined,
       'agy did not load the tools that it was offered, so nothing was sent. Check that no proxy setting catches 127.0.0.1, or set the option "tools" to "agy".';
     throw new AgyError({ kind: 'protocol', message });
   }
-  if (agyLog && saysFellBack(attempt(() => readFileSync(agyLog, 'utf8')) ?? '')) throw fellBack('its log says so');
+  if (agyLog && saysFellBack(orUndefined(() => readFileSync(agyLog, 'utf8')) ?? '')) throw fellBack('its log says so');
 }

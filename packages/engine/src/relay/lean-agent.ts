@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 
 export const leanAgent = 'host-tools';
 
@@ -30,7 +30,7 @@ export function leanSetup(stateDir: string): { folder: string; log: string } {
   const folder = join(stateDir, 'lean');
   const agentFolder = join(folder, '.agents', 'agents', leanAgent);
   mkdirSync(agentFolder, { recursive: true, mode: 0o700 });
-  if (attempt(() => readFileSync(join(agentFolder, 'agent.md'), 'utf8')) !== definition) {
+  if (orUndefined(() => readFileSync(join(agentFolder, 'agent.md'), 'utf8')) !== definition) {
     writeFileSync(join(agentFolder, 'agent.md'), definition, { mode: 0o600 });
   }
   // Only agy's own log tells of a fall-back.

@@ -7,8 +7,8 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import { attempt } from '../state/state-file.ts';
-import type { ToolResult } from '../turn/events.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
+import type { ToolResult } from '../events/events.ts';
 import { failure, type ToolCalls } from './tool-calls.ts';
 import { moreTools, resultTool, serverName, type ToolList } from './tool-list.ts';
 
@@ -123,7 +123,7 @@ async function callTool(
   const unloaded = name === moreTools && tools.unloaded.find((tool) => tool.name === input.name);
   if (!unloaded) return failure(`There is no tool "${input.name ?? name}".`);
   if (typeof input.arguments !== 'string') return calls.give(JSON.stringify(unloaded), gone);
-  const given = attempt(() => JSON.parse(String(input.arguments)));
+  const given = orUndefined(() => JSON.parse(String(input.arguments)));
   return given instanceof Object
     ? calls.call(unloaded.name, given, gone)
     : failure('"arguments" must be a JSON object.');

@@ -1,4 +1,4 @@
-import type { Step } from '../turn/events.ts';
+import type { Step } from '../events/events.ts';
 import type { Turn } from '../turn/turn.ts';
 import { leftoverTools } from './lean-agent.ts';
 import { ToolCalls } from './tool-calls.ts';

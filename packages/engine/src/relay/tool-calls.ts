@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Content, ToolResult } from '../turn/events.ts';
+import type { Content, ToolResult } from '../events/events.ts';
 import type { Turn } from '../turn/turn.ts';
 import { resultTool } from './tool-list.ts';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, rmdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt } from './state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 
 interface LockOptions {
   signal?: AbortSignal;
@@ -25,7 +25,7 @@ export async function lock(path: string, { signal, onWait }: LockOptions = {}): 
         onCompromised: () => (held = false),
       });
       return () => {
-        if (held) attempt(release);
+        if (held) orUndefined(release);
         held = false;
       };
     } catch (error) {
@@ -34,7 +34,7 @@ export async function lock(path: string, { signal, onWait }: LockOptions = {}): 
     }
     if (tries === 14) onWait?.();
     // A dead holder's lock expires by its age, which it never reaches once the clock has been set back.
-    attempt(() => statSync(`${path}.lock`).mtimeMs > Date.now() + 5000 && rmdirSync(`${path}.lock`));
+    orUndefined(() => statSync(`${path}.lock`).mtimeMs > Date.now() + 5000 && rmdirSync(`${path}.lock`));
     await sleep(Math.min(2 ** tries, 100) * (0.5 + Math.random()), undefined, { signal });
   }
 }

@@ -1,6 +1,6 @@
 import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { attempt } from './state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 
 /** An id from a host or from agy as one harmless file name. */
 export const fileName = (id: string): string =>
@@ -8,10 +8,10 @@ export const fileName = (id: string): string =>
 
 /** Where a path really leads, even if the file or a link's target does not exist yet. */
 export function realPath(path: string, links = 0): string {
-  const real = attempt(() => realpathSync.native(path));
+  const real = orUndefined(() => realpathSync.native(path));
   if (real || dirname(path) === path || links > 40) return real ?? path;
   const parent = realPath(dirname(path), links);
-  const target = attempt(() => readlinkSync(path));
+  const target = orUndefined(() => readlinkSync(path));
   return target ? realPath(resolve(parent, target), links + 1) : join(parent, basename(path));
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
+import { orUndefined } from '../errors/or-undefined.ts';
 
 const version = 1;
 const envelope = z.object({ version: z.number(), data: z.unknown() });
@@ -33,41 +34,32 @@ export class StateFile<T> {
       renameSync(draft, this.path);
       return true;
     } catch {
-      attempt(() => rmSync(draft));
+      orUndefined(() => rmSync(draft));
       return false;
     }
   }
 
   remove(): void {
-    if (!this.isNewer()) attempt(() => rmSync(this.path, { force: true }));
+    if (!this.isNewer()) orUndefined(() => rmSync(this.path, { force: true }));
   }
 
   private isNewer(): boolean {
     // Our own file is known by its start, which spares every write a parse.
     return (
-      !attempt(() => readFileSync(this.path, 'utf8'))?.startsWith(`{"version":${version},`) &&
+      !orUndefined(() => readFileSync(this.path, 'utf8'))?.startsWith(`{"version":${version},`) &&
       this.load().newer === true
     );
   }
 
   private load(): { data?: T; newer?: true } {
-    const text = attempt(() => readFileSync(this.path, 'utf8'));
+    const text = orUndefined(() => readFileSync(this.path, 'utf8'));
     if (text === undefined) return {};
     try {
       const stored = envelope.parse(JSON.parse(text));
       return stored.version > version ? { newer: true } : { data: this.schema.parse(stored.data) };
     } catch {
-      attempt(() => renameSync(this.path, `${this.path}.damaged`));
+      orUndefined(() => renameSync(this.path, `${this.path}.damaged`));
       return {};
     }
-  }
-}
-
-/** The result, or undefined if the file system refused. */
-export function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
   }
 }

@@ -1,14 +1,14 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { isInside } from '../state/paths.ts';
-import { attempt } from '../state/state-file.ts';
 
 /** Ids end up in paths and in agy's arguments, so one has no dot or slash and does not look like a flag. */
 export const isConversationId = (id: string): boolean => /^\w[\w-]{0,127}$/.test(id);
 
 /** The real path of something in agy's folder. Undefined if it is missing, or if a link leads out of the folder. */
 export function locate(agyDir: string, path: string, kind: 'isFile' | 'isDirectory' = 'isFile'): string | undefined {
-  return attempt(() => {
+  return orUndefined(() => {
     const given = join(agyDir, 'antigravity-cli', path);
     // Opening a pipe would block for ever.
     if (!statSync(given, { throwIfNoEntry: false })?.[kind]()) return undefined;

@@ -1,6 +1,6 @@
 import { closeSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
 import { sep } from 'node:path';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { oneLine } from '../text/plain-text.ts';
 import { isConversationId, locate, locateTranscripts, logsFolder, transcriptNames } from './agy-folder.ts';
 import { parseRow } from './parse-row.ts';
@@ -19,7 +19,7 @@ export async function listConversations(agyDir: string): Promise<Conversation[]>
   const conversations = scanFolders(agyDir).sort(newestFirst);
   const head = Buffer.allocUnsafe(headSize);
   for (const conversation of conversations.slice(0, titledCount)) {
-    conversation.title = attempt(() => firstPrompt(agyDir, conversation.id, head)) || conversation.id;
+    conversation.title = orUndefined(() => firstPrompt(agyDir, conversation.id, head)) || conversation.id;
   }
   return conversations;
 }
@@ -29,12 +29,12 @@ const newestFirst = (a: Conversation, b: Conversation): number => b.updatedAt - 
 /** Synchronous, because thousands of thread hops take several times as long as the calls themselves. */
 function scanFolders(agyDir: string): Conversation[] {
   const brain = locate(agyDir, 'brain', 'isDirectory');
-  const folders = (brain && attempt(() => readdirSync(brain, { withFileTypes: true }))) || [];
+  const folders = (brain && orUndefined(() => readdirSync(brain, { withFileTypes: true }))) || [];
   return folders.flatMap((folder) => {
     const id = folder.name;
     if (!folder.isDirectory() || !isConversationId(id)) return [];
     for (const name of transcriptNames) {
-      const info = attempt(() => lstatSync([brain, id, logsFolder, name].join(sep), { throwIfNoEntry: false }));
+      const info = orUndefined(() => lstatSync([brain, id, logsFolder, name].join(sep), { throwIfNoEntry: false }));
       if (info?.isFile()) return { id, title: id, updatedAt: Math.round(info.mtimeMs) };
     }
     return [];

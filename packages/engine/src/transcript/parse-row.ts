@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { plainText } from '../text/plain-text.ts';
 
 /** A prompt or an answer. */
@@ -33,7 +33,7 @@ const row = z.object({
 export function parseRow(line: Buffer): Row | undefined {
   const skipped = skipUnparsed(line);
   if (skipped) return skipped;
-  const { data } = row.safeParse(attempt(() => JSON.parse(line.toString())));
+  const { data } = row.safeParse(orUndefined(() => JSON.parse(line.toString())));
   if (!data) return undefined;
   const step = data.step_index;
   const role = roles.get(data.type);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { attempt } from '../state/state-file.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { oneLine, plainText } from '../text/plain-text.ts';
 import { isConversationId, locate } from './agy-folder.ts';
 
@@ -42,7 +42,7 @@ export async function readSummaries(agyDir: string): Promise<Conversation[]> {
 }
 
 function select({ DatabaseSync }: Sqlite, path: string): SummaryRow[] | undefined {
-  return attempt(() => {
+  return orUndefined(() => {
     const database = new DatabaseSync(path, { readOnly: true });
     try {
       return database.prepare(query).all();
@@ -66,8 +66,8 @@ export function parseSummaries(rows: SummaryRow[]): Conversation[] {
 
 /** The column holds a JSON list of URIs, which can also name other machines. */
 function firstDirectory(uris: unknown): string | undefined {
-  const list: unknown = attempt(() => JSON.parse(asText(uris)));
-  const paths = Array.isArray(list) ? list.map((uri) => attempt(() => fileURLToPath(uri))) : [];
+  const list: unknown = orUndefined(() => JSON.parse(asText(uris)));
+  const paths = Array.isArray(list) ? list.map((uri) => orUndefined(() => fileURLToPath(uri))) : [];
   return paths.find((path) => path && path === plainText(path) && !/[\t\n]/.test(path));
 }
 

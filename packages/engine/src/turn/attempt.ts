@@ -1,10 +1,10 @@
 import { personalPlanNotice } from '../accounts/personal-plan.ts';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import type { Content } from '../events/events.ts';
 import type { Slot } from '../limiter/limiter.ts';
-import type { Conversation, ConversationSpec, Transport } from '../transport.ts';
+import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
 import { converse } from './converse.ts';
-import type { Content } from './events.ts';
 import type { Delivery, TurnRequest } from './request.ts';
 import type { Turn } from './turn.ts';
 

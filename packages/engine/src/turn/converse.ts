@@ -1,11 +1,11 @@
 import prettyMs from 'pretty-ms';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { addUsage, type Content, type PermissionRequest, type Step, type Verdict } from '../events/events.ts';
+import { afterCut, afterDenial } from '../events/follow-ups.ts';
 import { fellBack } from '../relay/lean-agent.ts';
-import type { Conversation, Reply, WireEvent } from '../transport.ts';
+import type { Conversation, Reply, WireEvent } from '../transport/transport.ts';
 import type { Job } from './attempt.ts';
-import { addUsage, type Content, type PermissionRequest, type Step, type Verdict } from './events.ts';
-import { afterCut, afterDenial } from './follow-ups.ts';
 import type { Delivery } from './request.ts';
 import type { Turn } from './turn.ts';
 import { Watchdog } from './watchdog.ts';

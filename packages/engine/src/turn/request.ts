@@ -1,8 +1,8 @@
-import type { Route } from '../accounts/route.ts';
 import type { Model } from '../catalog/families.ts';
-import type { Lane } from '../limiter/limiter.ts';
-import type { Setup } from '../transport.ts';
-import type { Content } from './events.ts';
+import type { Route } from '../catalog/route.ts';
+import type { Lane } from '../config/limits.ts';
+import type { Content } from '../events/events.ts';
+import type { Setup } from '../transport/transport.ts';
 
 export interface TurnRequest extends Setup {
   route: Route;

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import prettyMs from 'pretty-ms';
 import { requireAutomation, resolveAccount } from '../accounts/account.ts';
-import { fallbackRoute, type Route } from '../accounts/route.ts';
+import { fallbackRoute, type Route } from '../catalog/route.ts';
 import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { goOn } from '../events/follow-ups.ts';
 import { Relay } from '../relay/relay.ts';
 import { logRequest } from '../usage/request-log.ts';
 import { Attempt, needsNewProcess } from './attempt.ts';
-import { goOn } from './follow-ups.ts';
 import type { Delivery, TurnRequest } from './request.ts';
 import { Turn } from './turn.ts';
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { AgyError } from '../errors/agy-error.ts';
-import { EventQueue } from './event-queue.ts';
+import { EventQueue } from '../events/event-queue.ts';
 import {
   noUsage,
   type PermissionRequest,
@@ -9,7 +9,7 @@ import {
   type ToolRequest,
   type TurnEnd,
   type TurnEvent,
-} from './events.ts';
+} from '../events/events.ts';
 import type { Delivery } from './request.ts';
 
 /** One turn of agy, as its caller sees it. It can be read in several goes, and ends exactly once. */

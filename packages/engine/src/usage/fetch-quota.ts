@@ -1,12 +1,17 @@
 import type { Account } from '../accounts/account.ts';
 import { accountFlags } from '../accounts/account-home.ts';
-import type { Engine } from '../engine.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import type { Installation } from '../process/installation.ts';
 import { runToEnd } from '../process/run-to-end.ts';
 import { parseQuota, type QuotaReading, saveQuota } from './quota.ts';
 
 /** Asks agy what is left, which makes no model call. Only ever at the user's request: Google forbids polling. */
-export async function fetchQuota({ catalog, installation, config }: Engine, account: Account): Promise<QuotaReading> {
+export async function fetchQuota(
+  { catalog, installation, config }: { catalog: Catalog; installation: Installation; config: EngineConfig },
+  account: Account,
+): Promise<QuotaReading> {
   if (account.auth === 'api-key') {
     const message = `The account "${account.name}" uses an API key, for which agy reports no quota. See Google AI Studio.`;
     throw new AgyError({ kind: 'bad-input', message });

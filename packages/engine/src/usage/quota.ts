@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import parseDuration from 'parse-duration';
 import * as z from 'zod/mini';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { span, when } from '../limiter/local-time.ts';
 import { fileName } from '../state/paths.ts';
-import { attempt, StateFile } from '../state/state-file.ts';
+import { StateFile } from '../state/state-file.ts';
 import { oneLine } from '../text/plain-text.ts';
 
 const quotaWindow = z.object({
@@ -32,7 +33,7 @@ const output = z.object({ command: z.object({ data: z.object({ groups: z.array(g
 /** Reads the output of `agy -p /usage`, as json or stream-json. Undefined when it names no quota. */
 export function parseQuota(stdout: string, at: number): QuotaReading | undefined {
   for (const text of [stdout, ...stdout.split('\n')]) {
-    const groups = attempt(() => output.parse(JSON.parse(text)).command.data.groups) ?? [];
+    const groups = orUndefined(() => output.parse(JSON.parse(text)).command.data.groups) ?? [];
     const windows = groups.flatMap(({ name, buckets }) => (buckets ?? []).flatMap((raw) => toWindow(name, raw)));
     if (windows.length > 0) return { at, windows };
   }

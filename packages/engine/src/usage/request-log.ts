@@ -1,12 +1,12 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Lane } from '../config/limits.ts';
 import type { AgyErrorKind } from '../errors/agy-error.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
+import type { Usage } from '../events/events.ts';
 import { localDay } from '../limiter/local-time.ts';
-import type { Lane } from '../limiter/settings.ts';
 import { day, prune } from '../state/prune.ts';
-import { attempt } from '../state/state-file.ts';
-import type { Usage } from '../turn/events.ts';
 
 /** One turn, without its prompt or answer. */
 export interface RequestRecord {
@@ -30,7 +30,7 @@ const prunedOn = new Map<string, string>();
 
 /** Appends to the file of the record's local day. Never throws. */
 export function logRequest(stateDir: string, record: RequestRecord): void {
-  attempt(() => {
+  orUndefined(() => {
     const folder = join(stateDir, 'requests');
     const path = join(folder, `${localDay(record.at)}.jsonl`);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -52,7 +52,7 @@ export async function* readRequests(stateDir: string, since = 0): AsyncGenerator
     const text = await readFile(join(folder, name), 'utf8').catch(() => '');
     const records: RequestRecord[] = [];
     for (const line of text.split('\n')) {
-      const row: unknown = line && attempt(() => JSON.parse(line));
+      const row: unknown = line && orUndefined(() => JSON.parse(line));
       if (isRow(row) && row[1] >= since) records.push(fromRow(row));
     }
     yield records;

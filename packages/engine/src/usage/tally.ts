@@ -1,5 +1,5 @@
 import type { AgyErrorKind } from '../errors/agy-error.ts';
-import type { Usage } from '../turn/events.ts';
+import type { Usage } from '../events/events.ts';
 import type { RequestRecord } from './request-log.ts';
 
 export interface Summary {

@@ -7,7 +7,7 @@ import { PromptReader } from '../../src/acp/prompt-reader.ts';
 import { readQuestions } from '../../src/acp/read-questions.ts';
 import { readStep } from '../../src/acp/read-step.ts';
 import { promptReply, sessionNews, toolCall } from '../../src/acp/wire.ts';
-import { readAction } from '../../src/turn/read-action.ts';
+import { readAction } from '../../src/events/read-action.ts';
 
 const usage = { inputTokens: 1, outputTokens: 1, cachedReadTokens: 0, cachedWriteTokens: 0, thoughtTokens: 0 };
 const cuts = fc.array(fc.nat(200), { maxLength: 8 });

@@ -48,7 +48,13 @@ describe.skipIf(!shared)('recorded ACP', () => {
       text: 'The output of the command is:\n\n```\nhi\n```',
       titles: ['Run Shell Command Echo Hi'],
       steps: [
-        { action: { kind: 'command', command: 'echo hi' }, asked: true, status: 'done', output: 'hi\r\n', exitCode: 0 },
+        {
+          action: { kind: 'command', command: 'echo hi' },
+          judged: true,
+          status: 'done',
+          output: 'hi\r\n',
+          exitCode: 0,
+        },
       ],
       usage: { input: 11_256, cacheRead: 7049, output: 49, context: 9227 },
     });
@@ -56,7 +62,7 @@ describe.skipIf(!shared)('recorded ACP', () => {
 
   test('02: a denied command ends the turn', async () => {
     const { sim, ...result } = await replay('02', permit(false));
-    expect(result).toMatchObject({ outcome: 'done', text: '', steps: [{ status: 'failed', asked: true }] });
+    expect(result).toMatchObject({ outcome: 'done', text: '', steps: [{ status: 'failed', judged: true }] });
     expect(sim.received('response')).toMatchObject([
       { result: { outcome: { outcome: 'selected', optionId: 'deny' } } },
     ]);
@@ -66,7 +72,7 @@ describe.skipIf(!shared)('recorded ACP', () => {
     const first = await replay('03', (event, turn) => event.type === 'text' && turn.cancel());
     expect(first).toMatchObject({ outcome: 'cancelled', text: expect.stringMatching(/^### The/) });
     const { sim, ...second } = await replay('03', (event, turn) => event.type === 'permission' && turn.cancel(), 1);
-    expect(second).toMatchObject({ outcome: 'cancelled', steps: [{ status: 'unfinished', asked: true }] });
+    expect(second).toMatchObject({ outcome: 'cancelled', steps: [{ status: 'unfinished', judged: true }] });
     expect(await sim.until((record) => record.type === 'response')).toMatchObject({
       result: { outcome: { outcome: 'cancelled' } },
     });
@@ -80,7 +86,7 @@ describe.skipIf(!shared)('recorded ACP', () => {
       { kind: 'read', path },
     ];
     expect(await replay('04')).toMatchObject({
-      steps: actions.map((action) => ({ action, asked: false, status: 'done' })),
+      steps: actions.map((action) => ({ action, judged: false, status: 'done' })),
       usage: { context: 9664, cacheRead: 21_689 },
     });
   });

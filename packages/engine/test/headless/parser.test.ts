@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { readEvents } from '../../src/headless/read-events.ts';
 import { TurnReader } from '../../src/headless/turn-reader.ts';
-import type { WireEvent } from '../../src/transport.ts';
+import type { WireEvent } from '../../src/transport/transport.ts';
 
 const seeded = { seed: 7, numRuns: 150 };
 vi.setConfig({ testTimeout: 60_000 });

@@ -14,7 +14,7 @@ describe('outcomes', () => {
     const denied = await play([{ run: 'make all' }]);
     expect(denied.error).toMatchObject({ kind: 'forbidden', passing: false });
     expect(denied.error?.message).toMatch(/run_command.*command\(make all\).*permissions\.allow/);
-    expect(denied.steps).toMatchObject([{ status: 'failed', asked: true }]);
+    expect(denied.steps).toMatchObject([{ status: 'failed', judged: true }]);
     expect(await ask('next', { id: denied.id })).toMatchObject({ outcome: 'done', id: denied.id });
     expect(sim.starts('headless')).toHaveLength(1);
   });

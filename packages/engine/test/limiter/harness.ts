@@ -2,8 +2,9 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { vi } from 'vitest';
+import type { LimitOptions } from '../../src/config/limits.ts';
 import { AgyError, type AgyErrorKind } from '../../src/errors/agy-error.ts';
-import { Limiter, type LimitOptions, type Slot } from '../../src/limiter/limiter.ts';
+import { Limiter, type Slot } from '../../src/limiter/limiter.ts';
 
 type Request = Partial<Parameters<Limiter['admit']>[0]>;
 

@@ -7,7 +7,7 @@ import type { Readable, Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import type { LimitOptions } from '../../src/limiter/limiter.ts';
+import type { LimitOptions } from '../../src/config/limits.ts';
 import { admit, setUp } from './harness.ts';
 
 const program = join(tmpdir(), 'contender.mjs');

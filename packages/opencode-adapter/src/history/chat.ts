@@ -1,11 +1,11 @@
 import { type Content, type Delivery, type Route, route, type Target } from '@opencode-agy/engine';
-import type { Call } from '../provider/read-call.ts';
+import { adoptFromBridge } from '../read-call/adopt-bridge.ts';
+import type { Call } from '../read-call/read-call.ts';
+import { type History, readHistory, sha256 } from '../read-call/read-history.ts';
 import { memoryOf, type Runtime } from '../runtime.ts';
-import { adoptFromBridge } from './adopt-bridge.ts';
 import type { Binding } from './bindings.ts';
 import { compose } from './compose.ts';
 import { answerHash, bestMatch, type Match } from './match.ts';
-import { type History, readHistory, sha256 } from './read-history.ts';
 
 /** One call's view of a chat: what is on the screen, and which of it agy has heard. */
 export class Chat {

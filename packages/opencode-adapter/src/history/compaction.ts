@@ -8,13 +8,13 @@ import {
   type TurnRequest,
 } from '@opencode-agy/engine';
 import { showNotice } from '../provider/notices.ts';
-import type { PartWriter } from '../provider/part-writer.ts';
-import { withoutOwnLines } from '../provider/progress-lines.ts';
 import { workdirFor } from '../provider/workdir.ts';
+import { summaryHash } from '../read-call/read-history.ts';
 import { memoryOf, type Runtime } from '../runtime.ts';
+import type { PartWriter } from '../write-parts/part-writer.ts';
+import { withoutOwnLines } from '../write-parts/progress-lines.ts';
 import type { Binding } from './bindings.ts';
 import type { Chat } from './chat.ts';
-import { summaryHash } from './read-history.ts';
 import { writeSeed } from './seed.ts';
 
 /**
@@ -111,7 +111,7 @@ async function runQuietly(
     if (event.type === 'text') text += event.text;
     if (event.type === 'notice') runtime.host?.notify(event.text);
     if (event.type === 'permission')
-      event.respond({ allow: false, feedback: 'Write the summary from the record alone.' });
+      event.respond({ allow: false, by: 'rule', reason: '', feedback: 'Write the summary from the record alone.' });
     if (event.type === 'question') event.respond(undefined);
     // Text before a step is a remark, and not the summary.
     if (event.type === 'step') text = '';

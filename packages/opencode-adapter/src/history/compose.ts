@@ -1,5 +1,5 @@
-import { attempt, type Content, checkSize, goOn, messageBudget, type Target } from '@opencode-agy/engine';
-import type { Entry, History, UserPart } from './read-history.ts';
+import { type Content, checkSize, goOn, messageBudget, orUndefined, type Target } from '@opencode-agy/engine';
+import type { Entry, History, UserPart } from '../read-call/read-history.ts';
 import { writeSeed } from './seed.ts';
 import { toContent } from './to-content.ts';
 
@@ -27,7 +27,7 @@ export function compose({ history, heard, swallowed, imageInput, notice }: Draft
   // One that was refused for its size is still on the screen, and must not block all that follow it.
   const input = waiting
     .map((parts) => toContent(parts, imageInput, notice))
-    .flatMap((content) => (attempt(() => checkSize(content)) === undefined ? refused : content));
+    .flatMap((content) => (orUndefined(() => checkSize(content)) === undefined ? refused : content));
   if (missed.length === 0 && !summary) return input.length > 0 ? fit(input) : [...orphanedResults(history), ...goOn];
 
   const message = input.length > 0 ? fit(input, leastHistoryBytes) : [takeOver];

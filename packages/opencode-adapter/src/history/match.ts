@@ -1,6 +1,6 @@
-import type { Call } from '../provider/read-call.ts';
+import type { Call } from '../read-call/read-call.ts';
+import { type History, sha256, textOf } from '../read-call/read-history.ts';
 import type { Binding } from './bindings.ts';
-import { type History, sha256, textOf } from './read-history.ts';
 
 export interface Match {
   binding: Binding;

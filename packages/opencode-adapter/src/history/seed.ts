@@ -1,7 +1,7 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultOutput } from '@ai-sdk/provider';
-import { permissionTool } from '../hosts/host.ts';
-import { stepResults, withoutOwnLines } from '../provider/progress-lines.ts';
-import type { Entry, History } from './read-history.ts';
+import { permissionTool } from '../host.ts';
+import type { Entry, History } from '../read-call/read-history.ts';
+import { stepResults, withoutOwnLines } from '../write-parts/progress-lines.ts';
 
 interface Item {
   role: 'summary' | 'user' | 'assistant' | 'tool';

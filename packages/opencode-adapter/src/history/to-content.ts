@@ -1,6 +1,6 @@
 import { convertToBase64 } from '@ai-sdk/provider-utils';
 import { type Content, oneLine } from '@opencode-agy/engine';
-import { type UserPart, unreadable } from './read-history.ts';
+import { type UserPart, unreadable } from '../read-call/read-history.ts';
 
 const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 

@@ -1,3 +1,4 @@
+import type { Options } from '@opencode-agy/chat';
 import {
   accountNames,
   defaultAccount,
@@ -6,7 +7,6 @@ import {
   type Model,
   resolveAccount,
 } from '@opencode-agy/engine';
-import type { Options } from '../options/options.ts';
 
 /** One entry of a host's model picker. */
 export interface PickerModel {

@@ -7,17 +7,17 @@ import {
   type TurnEvent,
 } from '@opencode-agy/engine';
 import type { Chat } from '../history/chat.ts';
-import { diffTool } from '../hosts/host.ts';
-import { Gate } from '../permissions/gate.ts';
-import { Watch } from '../permissions/watch.ts';
+import { diffTool } from '../host.ts';
+import { hasTool } from '../read-call/read-call.ts';
+import { relayedResult } from '../read-call/read-tools.ts';
+import { Gate } from '../rules/gate.ts';
+import { Watch } from '../rules/watch.ts';
 import type { Runtime } from '../runtime.ts';
-import { relayedResult } from '../tools/relay.ts';
-import { AnswerText } from './answer-text.ts';
-import { Cards } from './cards.ts';
+import { AnswerText } from '../write-parts/answer-text.ts';
+import { Cards } from '../write-parts/cards.ts';
+import type { PartWriter } from '../write-parts/part-writer.ts';
+import { stepLine } from '../write-parts/progress-lines.ts';
 import { isFirstTime, showNotice } from './notices.ts';
-import type { PartWriter } from './part-writer.ts';
-import { stepLine } from './progress-lines.ts';
-import { hasTool } from './read-call.ts';
 import { startTurn, tellerOf } from './start-turn.ts';
 import { workdirFor } from './workdir.ts';
 
@@ -149,7 +149,7 @@ export class ChatTurn {
           ? undefined
           : this.notice(event.text);
       case 'step':
-        out.line(stepLine(event.step, this.workdir));
+        out.line(stepLine(event.step));
         this.cards.show(event.step, out);
         return this.watch.step(this.gate, event.step);
       case 'permission':

@@ -1,6 +1,6 @@
 import { oneLine } from '@opencode-agy/engine';
 import { memoryOf, type Runtime } from '../runtime.ts';
-import type { PartWriter } from './part-writer.ts';
+import type { PartWriter } from '../write-parts/part-writer.ts';
 
 /** Both hosts collapse reasoning and hide warnings, so a notice goes to both of those and to the host as well. */
 export function showNotice(runtime: Runtime, sessionId: string | undefined, out: PartWriter, text: string): void {

@@ -1,8 +1,8 @@
 import { type LanguageModelV3, NoSuchModelError } from '@ai-sdk/provider';
 import type { AgyProvider } from '../entries/public.d.ts';
-import { providerId } from '../hosts/host.ts';
+import { providerId } from '../host.ts';
 import type { Runtime } from '../runtime.ts';
-import { collect } from './collect.ts';
+import { collect } from '../write-parts/collect.ts';
 import { prewarm } from './prewarm.ts';
 
 export function providerOn(runtime: Runtime): AgyProvider {

@@ -1,9 +1,9 @@
 import { AgyError, type Aside, checkSize, type Turn } from '@opencode-agy/engine';
 import type { Chat, Teller } from '../history/chat.ts';
-import { userInstructions } from '../history/instructions.ts';
 import { toContent } from '../history/to-content.ts';
+import { userInstructions } from '../read-call/instructions.ts';
+import { toolsToRelay } from '../read-call/read-tools.ts';
 import { memoryOf, type Runtime } from '../runtime.ts';
-import { toolsToRelay } from '../tools/relay.ts';
 import { noticeBetweenTurns } from './notices.ts';
 import { adoptTitle } from './titles.ts';
 

@@ -2,12 +2,12 @@ import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-
 import { AgyError } from '@opencode-agy/engine';
 import { Chat } from '../history/chat.ts';
 import { compact } from '../history/compaction.ts';
+import { type Call, readCall } from '../read-call/read-call.ts';
+import { unsupportedSettings } from '../read-call/warnings.ts';
 import { type Runtime, turnsOf } from '../runtime.ts';
+import { PartWriter } from '../write-parts/part-writer.ts';
 import { ChatTurn } from './chat-turn.ts';
-import { PartWriter } from './part-writer.ts';
-import { type Call, readCall } from './read-call.ts';
 import { titleForCall } from './titles.ts';
-import { unsupportedSettings } from './warnings.ts';
 
 /** Answers one `doStream`. The stream exists at once, because OpenCode 2 can stop a call only by cancelling it. */
 export function streamCall(

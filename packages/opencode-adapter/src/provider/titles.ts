@@ -1,6 +1,6 @@
 import { oneLine } from '@opencode-agy/engine';
+import { type Call, userTexts } from '../read-call/read-call.ts';
 import { memoryOf, type Runtime } from '../runtime.ts';
-import { type Call, userTexts } from './read-call.ts';
 
 const untitled = /^(New session - \d{4}-.*)?$/;
 

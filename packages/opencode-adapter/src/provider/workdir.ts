@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
-import { AgyError, attempt, day, prune } from '@opencode-agy/engine';
-import type { Options } from '../options/options.ts';
+import type { Options } from '@opencode-agy/chat';
+import { AgyError, day, orUndefined, prune } from '@opencode-agy/engine';
 
 const scratchPrefix = 'agy-run-';
 
@@ -31,4 +31,4 @@ function scratchFolder(root: string, previous?: string): string {
   return mkdtempSync(join(root, scratchPrefix));
 }
 
-const isFolder = (path: string): boolean => attempt(() => statSync(path).isDirectory()) === true;
+const isFolder = (path: string): boolean => orUndefined(() => statSync(path).isDirectory()) === true;

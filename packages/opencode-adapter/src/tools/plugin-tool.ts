@@ -1,5 +1,4 @@
-import type { Answer, Asker } from '../permissions/gate.ts';
-import type { Need } from '../permissions/needs.ts';
+import type { Answer, Asker, Need } from '../host.ts';
 import type { Runtime } from '../runtime.ts';
 
 /** The hosts show nothing of such a request but its name. */

@@ -3,10 +3,10 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createSim } from '@opencode-agy/agy-sim';
 import { expect, onTestFinished, test } from 'vitest';
-import type { Host } from '../../src/hosts/host.ts';
+import type { Host } from '../../src/host.ts';
 import { openRuntime } from '../../src/runtime.ts';
-import { openTools } from '../../src/tui/open-tool.ts';
-import { serveTui } from '../../src/tui/serve-tui.ts';
+import { openTools } from '../../src/tui/server/open-tool.ts';
+import { serveTui } from '../../src/tui/server/serve-tui.ts';
 
 function serve(options: object = {}) {
   const sim = createSim();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { ChatState } from '../../src/tui/protocol.ts';
-import { nextChangeMs, sidebarLines } from '../../src/tui/sidebar-lines.ts';
+import { nextChangeMs, sidebarLines } from '../../src/tui/sidebar/sidebar-lines.ts';
 
 const now = 1_800_000_000_000;
 const hour = 3_600_000;

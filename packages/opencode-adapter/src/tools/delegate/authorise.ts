@@ -1,13 +1,13 @@
+import type { Options } from '@opencode-agy/chat';
 import { AgyError, type Step } from '@opencode-agy/engine';
-import type { Options } from '../../options/options.ts';
-import type { Answer } from '../../permissions/gate.ts';
-import { needsOf, type Place } from '../../permissions/needs.ts';
+import type { Answer } from '../../host.ts';
+import { needsOf, type Place } from '../../rules/needs.ts';
 import { type ToolContext, yoloPermission } from '../plugin-tool.ts';
 
 /** Working in a folder outside the project needs the same permission as looking into it. */
 export async function authoriseFolder(folder: string, project: Place, { asker, signal }: ToolContext): Promise<void> {
   const look: Step = {
-    ...{ id: '', name: 'list_dir', input: {}, status: 'running', asked: true },
+    ...{ id: '', name: 'list_dir', input: {}, status: 'running', judged: true, directory: project.workdir },
     action: { kind: 'read', path: folder },
   };
   const need = needsOf(look, project).find(({ permission }) => permission === 'external_directory');

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { AgyError, accountNames, type Content, checkSize } from '@opencode-agy/engine';
 import prettyMs from 'pretty-ms';
-import { Gate } from '../../permissions/gate.ts';
 import { workdirFor } from '../../provider/workdir.ts';
+import { Gate } from '../../rules/gate.ts';
 import type { Runtime } from '../../runtime.ts';
-import { automationAccounts } from '../agy-tool.ts';
 import type { ToolContext } from '../plugin-tool.ts';
+import { automationAccounts } from './agy-tool.ts';
 import { authoriseFolder, authoriseYolo } from './authorise.ts';
 import { chooseRoute } from './choose-route.ts';
 import { type Delegation, Delegations } from './delegations.ts';

@@ -1,16 +1,16 @@
+import { diffOf, readSmallFile } from '@opencode-agy/chat';
 import { oneLine, type Step, type Turn } from '@opencode-agy/engine';
-import type { Gate } from '../../permissions/gate.ts';
-import { Watch } from '../../permissions/watch.ts';
-import { shownDiff } from '../../provider/card-shapes.ts';
-import { diffOf, readSmallFile } from '../../provider/diff.ts';
-import { stepLine } from '../../provider/progress-lines.ts';
+import type { Gate } from '../../rules/gate.ts';
+import { Watch } from '../../rules/watch.ts';
+import { shownDiff } from '../../write-parts/card-shapes.ts';
+import { stepLine } from '../../write-parts/progress-lines.ts';
 import type { Work } from './report.ts';
 
 /** Sees a turn through the gate to its end, and gathers what it did. */
 export async function followTurn(
   turn: Turn,
   gate: Gate,
-  directory: string,
+  _directory: string,
   progress: (line: string) => void,
 ): Promise<Work> {
   const watch = new Watch(turn);
@@ -32,7 +32,7 @@ export async function followTurn(
       case 'step': {
         const { action, status, internal } = event.step;
         passages.push('');
-        progress(stepLine(event.step, directory));
+        progress(stepLine(event.step));
         if (action.kind === 'edit' && status === 'done' && !internal) files.add(action.path);
         await watch.step(gate, event.step);
         break;

@@ -1,5 +1,5 @@
+import { shortPath } from '@opencode-agy/chat';
 import { plainText, type TurnEnd } from '@opencode-agy/engine';
-import { shortPath } from '../../provider/progress-lines.ts';
 
 /** What came of a delegated task. */
 export interface Work {

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { ListedConversation } from '../protocol.ts';
 import { ask, type Shell } from '../shell.ts';
-import { age } from '../sidebar-lines.ts';
+import { age } from '../sidebar/sidebar-lines.ts';
 import { conversationActions } from './conversation-actions.ts';
 import { type Action, type Outcome, runMenu } from './menu.ts';
 import { showPage } from './page.ts';

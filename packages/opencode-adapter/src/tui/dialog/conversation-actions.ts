@@ -1,6 +1,6 @@
 import type { ConversationRef } from '../protocol.ts';
 import { ask, type Shell } from '../shell.ts';
-import { age } from '../sidebar-lines.ts';
+import { age } from '../sidebar/sidebar-lines.ts';
 import { type Action, type Outcome, runMenu } from './menu.ts';
 import { openActions } from './open.ts';
 import { showPage } from './page.ts';

@@ -11,11 +11,11 @@ import * as z from 'zod/mini';
 import { prewarm } from '../../provider/prewarm.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { Answers, ConversationRef, Message, Method, Reply, Subject } from '../protocol.ts';
-import type { Served } from '../serve-tui.ts';
 import { accountOf, chatState } from './chat-state.ts';
 import { browse, link, unlink } from './conversations.ts';
 import { handOver, resumeCommand } from './hand-over.ts';
 import { onOpening } from './open-for-tool.ts';
+import type { Served } from './serve-tui.ts';
 import { watchOnce } from './watch-once.ts';
 
 const transcriptLength = 50;

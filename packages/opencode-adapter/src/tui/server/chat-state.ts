@@ -1,7 +1,7 @@
 import { defaultAccount, readQuota, route } from '@opencode-agy/engine';
 import { memoryOf, type Runtime, turnsOf } from '../../runtime.ts';
 import type { ChatState, ConversationRef, Subject } from '../protocol.ts';
-import type { Served } from '../serve-tui.ts';
+import type { Served } from './serve-tui.ts';
 
 /** What the dialog's head and the sidebar show. It comes from memory and our own files, never from agy. */
 export function chatState({ runtime, lastTurns }: Served, subject: Subject): ChatState {

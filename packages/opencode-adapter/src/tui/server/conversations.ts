@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { accountNames, attempt, isInside, listConversations, resolveAccount } from '@opencode-agy/engine';
+import { accountNames, isInside, listConversations, orUndefined, resolveAccount } from '@opencode-agy/engine';
 import type { Binding } from '../../history/bindings.ts';
 import { type Runtime, turnsOf } from '../../runtime.ts';
 import type { ConversationRef, ListedConversation } from '../protocol.ts';
@@ -55,7 +55,7 @@ function refuseWhileWorking(sessionId: string): void {
 }
 
 function savedBindings({ bindings }: Runtime): Map<string, Binding> {
-  const files = (attempt(() => readdirSync(bindings.folder)) ?? []).filter((name) => name.endsWith('.json'));
+  const files = (orUndefined(() => readdirSync(bindings.folder)) ?? []).filter((name) => name.endsWith('.json'));
   const all = files.flatMap((name) => bindings.read(name.slice(0, -'.json'.length)));
   return new Map(all.map((binding) => [binding.conversationId, binding]));
 }

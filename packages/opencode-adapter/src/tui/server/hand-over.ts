@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { type Account, accountFlags, attempt, resolveAccount, withheldVariables } from '@opencode-agy/engine';
+import { type Account, accountFlags, orUndefined, resolveAccount, withheldVariables } from '@opencode-agy/engine';
 import type { Runtime } from '../../runtime.ts';
 import type { ConversationRef, Launch } from '../protocol.ts';
 import { quote, quoteForPowerShell } from '../terminal/quote.ts';
@@ -95,7 +95,7 @@ async function keySource(account: Account, stateDir: string): Promise<Pick<Launc
   writeSync(pipe, `${account.apiKey}\n`);
   setTimeout(() => {
     closeSync(pipe);
-    attempt(() => rmSync(keyPipe));
+    orUndefined(() => rmSync(keyPipe));
   }, keyLifeMs).unref();
   return { keyPipe };
 }

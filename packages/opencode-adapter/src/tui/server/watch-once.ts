@@ -1,8 +1,8 @@
 import { type FSWatcher, mkdirSync, watch } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { attempt } from '@opencode-agy/engine';
+import { orUndefined } from '@opencode-agy/engine';
 import type { Message } from '../protocol.ts';
-import type { Served } from '../serve-tui.ts';
+import type { Served } from './serve-tui.ts';
 
 /** Announces the next change and then stops, so that a TUI that has quit or moved on leaves nothing running. */
 export function watchOnce({ runtime, watches }: Served, account: string): void {
@@ -14,14 +14,14 @@ export function watchOnce({ runtime, watches }: Served, account: string): void {
   };
   // Other OpenCodes and the command line write these too.
   const files = [engine.limiter(account).path, join(options.stateDir, 'quota', `${encodeURIComponent(account)}.json`)];
-  const watchers = files.map((path) => attempt(() => watchFile(path, onChange)));
+  const watchers = files.map((path) => orUndefined(() => watchFile(path, onChange)));
   const stop = (): void => {
     watches.delete(account);
-    engine.events.off('warm', onChange);
+    engine.events.off('change', onChange);
     events.off('turn', onChange);
     for (const watcher of watchers) watcher?.close();
   };
-  engine.events.on('warm', onChange);
+  engine.events.on('change', onChange);
   events.on('turn', onChange);
   watches.set(account, stop);
 }

@@ -1,6 +1,6 @@
 import type { TuiPluginApi } from '@opencode-ai/plugin/tui';
 import type { BaseRenderable, Renderable } from '@opentui/core';
-import { providerId } from '../../hosts/host.ts';
+import { providerId } from '../../host.ts';
 import { element, type Solid } from '../solid.ts';
 
 /**

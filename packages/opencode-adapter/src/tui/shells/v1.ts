@@ -1,9 +1,9 @@
 import type { TuiPluginApi } from '@opencode-ai/plugin/tui';
-import { tuiMessage, tuiSignal } from '../../hosts/host.ts';
+import { tuiMessage, tuiSignal } from '../../host.ts';
 import type { Message, Reply, Signal } from '../protocol.ts';
 import type { Menu, Shell } from '../shell.ts';
 import { loadSolid } from '../solid.ts';
-import { command, start } from '../start.ts';
+import { command, start } from './start.ts';
 import { followModel } from './v1-model.ts';
 
 /** The TUI plugin for OpenCode 1. */

@@ -1,10 +1,10 @@
 import type { Plugin } from '@opencode/plugin/tui';
-import { providerId } from '../../hosts/host.ts';
-import { agyRpc } from '../../hosts/v2/rpc.ts';
+import { providerId } from '../../host.ts';
 import type { Message, Reply } from '../protocol.ts';
+import { agyRpc } from '../rpc.ts';
 import type { Shell } from '../shell.ts';
 import { loadSolid } from '../solid.ts';
-import { command, start } from '../start.ts';
+import { command, start } from './start.ts';
 
 /** The TUI plugin for OpenCode 2. */
 export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {

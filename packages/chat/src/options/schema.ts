@@ -1,0 +1,78 @@
+import { homedir } from 'node:os';
+import { isAbsolute } from 'node:path';
+import * as z from 'zod/mini';
+import type { AgyOptions } from './types.ts';
+
+// Each rule's message completes the sentence "<key> must be …".
+const flag = z.boolean('true or false');
+const text = z.string('text').check(z.minLength(1, 'text that is not empty'));
+const oneOf = <const T extends string>(...values: T[]): z.ZodMiniEnum<{ [K in T]: K }> =>
+  z.enum(values, `one of ${values.map((value) => `"${value}"`).join(', ')}`);
+const whole = (least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniNumber<number> => {
+  const rule = `a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`;
+  return z.number(rule).check(z.refine((value) => Number.isInteger(value) && value >= least && value <= most, rule));
+};
+// A timer fires at once when it is set past 2^31 ms.
+const milliseconds = (least: number): z.ZodMiniNumber<number> => whole(least, 2 ** 31 - 1);
+const withHome = z.pipe(
+  text,
+  z.transform((path) => path.replace(/^~(?=$|[\\/])/, homedir)),
+);
+const folder = withHome.check(z.refine(isAbsolute, 'an absolute path'));
+const fields = <Shape extends z.core.$ZodShape>(shape: Shape): z.ZodMiniObject<Shape, z.core.$strict> =>
+  z.strictObject(shape, {
+    error: (issue) => (issue.code === 'unrecognized_keys' ? Object.keys(shape).join() : 'an object'),
+  });
+const named = <T extends z.core.SomeType>(value: T): z.ZodMiniRecord<z.ZodMiniString<string>, T> =>
+  z.record(z.string(), value, 'an object');
+
+const lane = fields({
+  concurrency: z.optional(whole(0)),
+  minIntervalMs: z.optional(milliseconds(0)),
+  jitterMs: z.optional(milliseconds(0)),
+  windowMs: z.optional(milliseconds(0)),
+  maxPerWindow: z.optional(whole(0)),
+  dailyCap: z.optional(whole(0)),
+  maxQueue: z.optional(whole(0)),
+  queueTimeoutMs: z.optional(milliseconds(0)),
+});
+
+const account = fields({
+  auth: oneOf('login', 'api-key', 'enterprise'),
+  apiKeyEnv: z.optional(
+    text.check(z.regex(/^(?!AIza)[A-Za-z_]\w*$/, 'the name of an environment variable, not the key')),
+  ),
+  baseUrl: z.optional(text.check(z.regex(/^https?:\/\/\S+$/, 'an http or https URL'))),
+  automation: z.optional(flag),
+});
+
+const model = fields({
+  name: z.optional(text),
+  limit: z.optional(fields({ context: z.optional(whole(0)), output: z.optional(whole(0)) })),
+  variants: z.optional(named(fields({ agyModelId: text }))),
+});
+
+export const optionsSchema = fields({
+  binary: z.optional(withHome),
+  transport: z.optional(oneOf('auto', 'acp', 'headless')),
+  workdirMode: z.optional(oneOf('session', 'scratch')),
+  scratchRoot: z.optional(folder),
+  directory: z.optional(withHome),
+  stateDir: z.optional(folder),
+  permissions: z.optional(oneOf('opencode', 'deny', 'allow')),
+  toolCards: z.optional(oneOf('changes', 'all', 'none')),
+  tools: z.optional(oneOf('agy', 'both', 'opencode')),
+  imageInput: z.optional(flag),
+  timeoutMs: z.optional(milliseconds(1)),
+  idleTimeoutMs: z.optional(milliseconds(1)),
+  keepWarmMs: z.optional(milliseconds(0)),
+  terminationGraceMs: z.optional(milliseconds(1)),
+  toolWaitMs: z.optional(milliseconds(1)),
+  prewarm: z.optional(flag),
+  limits: z.optional(fields({ interactive: z.optional(lane), automated: z.optional(lane) })),
+  automation: z.optional(flag),
+  accounts: z.optional(named(account)),
+  routes: z.optional(named(text)),
+  fallback: z.optional(text),
+  models: z.optional(named(model)),
+} satisfies { [Key in keyof Required<AgyOptions>]: z.ZodMiniType<unknown, AgyOptions[Key]> });

@@ -1,0 +1,51 @@
+// The options as users write them. The build copies these types into the published ones.
+
+/** See docs/configuration.md. */
+export interface AgyOptions {
+  binary?: string;
+  transport?: 'auto' | 'acp' | 'headless';
+  workdirMode?: 'session' | 'scratch';
+  scratchRoot?: string;
+  directory?: string;
+  stateDir?: string;
+  permissions?: 'opencode' | 'deny' | 'allow';
+  toolCards?: 'changes' | 'all' | 'none';
+  tools?: 'agy' | 'both' | 'opencode';
+  imageInput?: boolean;
+  timeoutMs?: number;
+  idleTimeoutMs?: number;
+  keepWarmMs?: number;
+  terminationGraceMs?: number;
+  toolWaitMs?: number;
+  prewarm?: boolean;
+  limits?: { interactive?: LaneOptions; automated?: LaneOptions };
+  automation?: boolean;
+  accounts?: Record<string, AccountOptions>;
+  routes?: Record<string, string>;
+  fallback?: string;
+  models?: Record<string, ModelOptions>;
+}
+
+export interface LaneOptions {
+  concurrency?: number;
+  minIntervalMs?: number;
+  jitterMs?: number;
+  windowMs?: number;
+  maxPerWindow?: number;
+  dailyCap?: number;
+  maxQueue?: number;
+  queueTimeoutMs?: number;
+}
+
+export interface AccountOptions {
+  auth: 'login' | 'api-key' | 'enterprise';
+  apiKeyEnv?: string;
+  baseUrl?: string;
+  automation?: boolean;
+}
+
+export interface ModelOptions {
+  name?: string;
+  limit?: { context?: number; output?: number };
+  variants?: Record<string, { agyModelId: string }>;
+}

@@ -1,0 +1,35 @@
+import picomatch from 'picomatch';
+import { defaultAccount } from '../accounts/account.ts';
+import type { EngineConfig } from '../config/config.ts';
+import { familyOf } from './families.ts';
+
+export interface Route {
+  account: string;
+  /** An id or a family name. Undefined lets agy choose. */
+  model?: string;
+  /** Why this account, for the request log. */
+  reason: string;
+}
+
+/** Reads `<model>` or `<account>/<model>`. `stayOn` is the account that the chat is already on. */
+export function route(config: EngineConfig, id: string, stayOn?: string): Route {
+  const slash = id.indexOf('/');
+  const name = id.slice(slash + 1);
+  const model = name === 'default' ? undefined : name;
+  if (slash >= 0) return { account: id.slice(0, slash), model, reason: 'named in the model id' };
+  const [glob, routed = defaultAccount] =
+    Object.entries(config.routes).find(([pattern]) =>
+      [name, familyOf(name)].some((candidate) => picomatch.isMatch(candidate, pattern, { nocase: true })),
+    ) ?? [];
+  if (stayOn && stayOn !== routed) return { account: stayOn, model, reason: 'the chat stays on its account' };
+  return { account: routed, model, reason: glob ? `route ${glob}` : 'no route matched' };
+}
+
+/** Where to go when the quota of `from` is spent. Never to another personal sign-in. */
+export function fallbackRoute(config: EngineConfig, from: Route): Route | undefined {
+  if (!config.fallback) return undefined;
+  const to = route(config, config.fallback, from.account);
+  const allowed =
+    to.account === from.account ? to.model !== from.model : config.accounts[to.account]?.auth === 'api-key';
+  return allowed ? { ...to, reason: `fallback from ${from.model ?? 'default'}: quota spent` } : undefined;
+}

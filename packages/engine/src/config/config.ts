@@ -1,0 +1,50 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import type { LimitOptions } from './limits.ts';
+
+export interface EngineConfig {
+  binary?: string;
+  transport: 'auto' | 'acp' | 'headless';
+  stateDir: string;
+  timeoutMs?: number;
+  idleTimeoutMs: number;
+  /** How long an unused conversation, and then an unused process, stays ready. */
+  keepWarmMs: number;
+  /** How long agy gets to obey a cancel or a request to exit. */
+  terminationGraceMs: number;
+  /** How long agy waits for a relayed tool before it is told to ask again. Its own limit is 180 s. */
+  toolWaitMs: number;
+  limits?: LimitOptions;
+  /** For agy's own default sign-in. */
+  automation: boolean;
+  accounts: Record<string, AccountOptions>;
+  routes: Record<string, string>;
+  fallback?: string;
+}
+
+export interface AccountOptions {
+  auth: 'login' | 'api-key' | 'enterprise';
+  apiKeyEnv?: string;
+  baseUrl?: string;
+  automation?: boolean;
+}
+
+export function defaultConfig(): EngineConfig {
+  return {
+    transport: 'auto',
+    stateDir: join(stateHome(), 'opencode-agy'),
+    idleTimeoutMs: 600_000,
+    keepWarmMs: 900_000,
+    terminationGraceMs: 3000,
+    toolWaitMs: 150_000,
+    automation: false,
+    accounts: {},
+    routes: {},
+  };
+}
+
+export function stateHome(): string {
+  const configured = process.env.XDG_STATE_HOME;
+  // The XDG specification says to ignore a relative path.
+  return configured && isAbsolute(configured) ? configured : join(homedir(), '.local', 'state');
+}

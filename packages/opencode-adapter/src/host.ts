@@ -1,0 +1,67 @@
+import type { Call } from './read-call/read-call.ts';
+import type { UserPart } from './read-call/read-history.ts';
+
+/** What the provider needs from an OpenCode that has the plugin. */
+export interface Host {
+  version: 1 | 2;
+  directory: string;
+  /** The project's root. `/` outside git. */
+  worktree: string;
+  /** `callTool` puts a call to one of the host's tools into the running step. */
+  asker(call: Call, callTool: (name: string, input: object) => void): Asker;
+  /** Shows a notice outside the reasoning panel. */
+  notify(text: string, sessionId?: string): void;
+  /** Reaches every TUI plugin that is connected. */
+  tellTui(message: object): void;
+  title(sessionId: string): Promise<string | undefined>;
+  setTitle(sessionId: string, title: string): Promise<void>;
+}
+
+/** One question for the host's rules, in the terms that its own tools use. */
+export interface Need {
+  permission: string;
+  patterns: string[];
+  /** What is allowed from then on, if the user answers "always". */
+  always: string[];
+  /** What the prompt shows. */
+  shown?: { command: string } | { filepath: string; diff: string };
+  /** Only a rule that denies it counts. */
+  denyOnly?: boolean;
+}
+
+export type Effect = 'allow' | 'ask' | 'deny';
+
+export type Answer = { type: 'allowed' } | { type: 'denied' } | { type: 'rejected'; feedback?: string };
+
+/** A host's permission rules, for one chat and agent. */
+export interface Asker {
+  /** What the rules say, without a prompt. */
+  judge(need: Need): Promise<Effect>;
+  /** Prompts if the rules say so, and takes the prompt down when `signal` fires. Throws if it cannot ask. */
+  ask(need: Need, signal: AbortSignal): Promise<Answer>;
+}
+
+/** What the plugin's hooks add to a call, as `providerOptions.agy.facts`. */
+export interface CallFacts {
+  /** The ids of the user messages on the screen, oldest first. */
+  messageIds?: string[];
+  /** At a compaction: the messages at the end that have no answer yet. */
+  pending?: { id: string; parts: UserPart[] }[];
+  /** The prompt of an agent that the user defined. */
+  agentPrompt?: string;
+  /** The instruction files, where the host can give them apart from its own prompt. */
+  instructionFiles?: string;
+}
+
+export const providerId = 'agy';
+export const providerName = 'Antigravity';
+/** OpenCode 1 can raise its permission prompt only from inside a tool. */
+export const permissionTool = 'agy_permission';
+/** OpenCode 2 draws a diff only for a tool of this name that it has run itself. */
+export const diffTool = 'apply_patch';
+/** On OpenCode 1 the TUI plugin reaches the server plugin by publishing a command: this, and then JSON. */
+export const tuiSignal = 'agy.signal ';
+/** The same, in the other direction. */
+export const tuiMessage = 'agy.message ';
+/** The prefix of a permission that no host knows. Their prompt shows only the name, so the subject is part of it. */
+export const unknownKind = 'agy_tool';

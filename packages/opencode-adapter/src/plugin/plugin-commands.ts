@@ -1,0 +1,60 @@
+import { AgyError } from '@opencode-agy/engine';
+import type { Runtime } from '../runtime.ts';
+import { showStatus } from '../tools/status/status-tool.ts';
+
+/** A slash command that calls no model of the chat's, written once for both hosts. */
+export interface PluginCommand {
+  name: string;
+  description: string;
+  run(runtime: Runtime, text: string, context: CommandContext): Promise<Output>;
+}
+
+export interface CommandContext {
+  sessionId: string;
+  /** Has agy do a task that the user typed, and returns the report. */
+  perform(task: string, signal: AbortSignal): Promise<string>;
+}
+
+export interface Output {
+  text: string;
+  /** The chat's model should read it with the next message. */
+  forModel?: boolean;
+}
+
+/** Stops the tasks of a chat. The chat is idle while they run, so the host's own Stop is not offered. */
+const stoppers = new Map<AbortController, string>();
+
+export const pluginCommands: PluginCommand[] = [
+  { name: 'agy-ask', description: 'Hand a task to agy; "stop" ends it', run: ask },
+  {
+    name: 'agy-status',
+    description: 'Show the limiter and breaker for agy; "reset" closes the breaker',
+    run: async (runtime, text) => ({ text: await showStatus(runtime, text) }),
+  },
+];
+
+/** The hosts show nothing when a command throws, so a failure is output too. */
+export const runCommand = (
+  command: PluginCommand,
+  runtime: Runtime,
+  text: string,
+  context: CommandContext,
+): Promise<Output> =>
+  command.run(runtime, text.trim(), context).catch((error) => ({ text: AgyError.from(error).message }));
+
+async function ask(runtime: Runtime, task: string, { sessionId, perform }: CommandContext): Promise<Output> {
+  if (!task) return { text: 'Usage: /agy-ask <task>' };
+  if (task === 'stop') {
+    const running = [...stoppers].filter(([, chat]) => chat === sessionId);
+    for (const [stopper] of running) stopper.abort();
+    return { text: running.length > 0 ? 'Stopping agy.' : 'agy has no task of this chat to stop.' };
+  }
+  const stopper = new AbortController();
+  stoppers.set(stopper, sessionId);
+  runtime.host?.notify('agy has the task. "/agy-ask stop" ends it.', sessionId);
+  try {
+    return { text: `/agy-ask ${task}\n\n${await perform(task, stopper.signal)}`, forModel: true };
+  } finally {
+    stoppers.delete(stopper);
+  }
+}

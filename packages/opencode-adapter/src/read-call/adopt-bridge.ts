@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { defaultAccount, orUndefined, stateHome } from '@opencode-agy/engine';
+import * as z from 'zod/mini';
+import type { Match } from '../history/match.ts';
+import type { Call } from './read-call.ts';
+import type { History } from './read-history.ts';
+
+const record = z.object({ conversationId: z.string(), hashes: z.optional(z.array(z.string())) });
+// Its first format has one record for a session, and its second a list.
+const records = z.union([
+  z.array(record),
+  z.pipe(
+    record,
+    z.transform((one) => [one]),
+  ),
+]);
+
+/** The conversation that `agy-bridge-opencode` was using for this chat. Its file is only ever read. */
+export function adoptFromBridge(call: Call, history: History, stateDir: string): Match | undefined {
+  const stored = [stateDir, stateHome()].flatMap((root) => {
+    const file = orUndefined(() =>
+      JSON.parse(readFileSync(join(root, 'agy-bridge', 'opencode-sessions.json'), 'utf8')),
+    );
+    return records.safeParse(file?.sessions?.[call.sessionId ?? '']).data ?? [];
+  });
+  // It hashed whole messages. Only the user's are the same from one provider to the next.
+  const fits = (hashes: string[]): boolean =>
+    hashes.length < call.prompt.length &&
+    call.prompt[hashes.length - 1]?.role === 'user' &&
+    hashes.every((hash, place) => call.prompt[place]?.role !== 'user' || hash === bridgeHash(call.prompt[place]));
+  const [best] = stored
+    .filter(({ hashes }) => !hashes || fits(hashes))
+    .sort((a, b) => (b.hashes?.length ?? 0) - (a.hashes?.length ?? 0));
+  if (!best) return undefined;
+  const { conversationId, hashes } = best;
+  return {
+    binding: { conversationId, account: defaultAccount, directory: call.directory, updatedAt: Date.now(), hashes: [] },
+    heard: hashes ? history.entries.filter((entry) => entry.index < hashes.length).length : history.firstUnanswered,
+  };
+}
+
+const bridgeHash = (message: unknown): string =>
+  createHash('sha256').update(JSON.stringify(message)).digest('hex').slice(0, 16);

@@ -1,0 +1,45 @@
+import { readFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { AgyError, messageBudget, orUndefined } from '@opencode-agy/engine';
+import { type Call, userTexts } from './read-call.ts';
+
+const header = /^Instructions from: (.+)\n/gm;
+
+/** What the user wrote for the model to follow. OpenCode's own prompt is left out, unless agy runs `lean`, without its own. */
+export function userInstructions(call: Call, workdir: string, lean: boolean): string | undefined {
+  const pieces = call.hostVersion && !lean ? [call.agentPrompt, ...instructionFiles(call, workdir)] : [call.system];
+  const text = pieces.filter(Boolean).join('\n\n');
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= messageBudget) return text || undefined;
+  const message = `The system prompt and instruction files add up to ${bytes} bytes, and agy takes ${messageBudget}. Shorten them, or move material into files that agy can read.`;
+  throw new AgyError({ kind: 'bad-input', message });
+}
+
+function instructionFiles(call: Call, workdir: string): string[] {
+  const initial = call.instructionFiles ?? call.system.slice(Math.max(0, call.system.indexOf('</env>')));
+  // OpenCode 2 freezes the system text, and reports a changed file in a message.
+  const updates =
+    call.hostVersion === 2 ? userTexts(call.prompt).filter((text) => text.startsWith('<system-update>\n')) : [];
+  const files = new Map([initial, ...updates].flatMap(blocks));
+  const agyReads = (path: string): boolean => basename(path) === 'AGENTS.md' && dirname(path) === workdir;
+  return [...files]
+    .filter(([path]) => !agyReads(path))
+    .map(([path, content]) => `Instructions from: ${path}\n${content}`);
+}
+
+function blocks(text: string): [path: string, content: string][] {
+  const headers = [...text.matchAll(header)];
+  return headers.map((match, place) => {
+    const path = match[1] ?? '';
+    const next = headers[place + 1];
+    const content = text.slice(match.index + match[0].length, next?.index);
+    if (next) return [path, content.trim()];
+    // The last block has no end mark. The file tells where it ends, but is never itself what we send.
+    const onDisk = orUndefined(() => readFileSync(path, 'utf8').trim());
+    const end =
+      onDisk && content.trimStart().startsWith(onDisk)
+        ? onDisk.length
+        : content.trimStart().search(/^(Skills provide |<\/system-update>)|$(?![\s\S])/m);
+    return [path, content.trimStart().slice(0, end).trim()];
+  });
+}

@@ -1,0 +1,14 @@
+import type { PluginTool } from '../../tools/plugin-tool.ts';
+
+const run: PluginTool['run'] = async (runtime, _args, { sessionId }) =>
+  (await import('./open-for-tool.ts')).openForTool(runtime, sessionId);
+
+export const openTools: PluginTool[] = [
+  {
+    name: 'open_agy_session',
+    description: "Opens this chat's agy (Antigravity CLI) conversation in a terminal. Use only when the user asks.",
+    parameters: {},
+    run,
+  },
+  { name: 'agy_open', description: 'Same as open_agy_session.', parameters: {}, run },
+];

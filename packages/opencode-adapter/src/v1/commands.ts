@@ -1,0 +1,51 @@
+import type { Config, PluginInput } from '@opencode-ai/plugin';
+import { type PluginCommand, pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
+import type { Runtime } from '../runtime.ts';
+
+/** What the user had selected when they typed the command. */
+export interface Selection {
+  sessionID: string;
+  agent: string;
+  model: { providerID: string; modelID: string; variant?: string };
+}
+
+// No argument has this number. With `$ARGUMENTS` the host would run any !`command` that the task quotes.
+const template = '$999999';
+
+/** OpenCode 1 turns every command into a message to the model, and only a hook that throws prevents that. */
+export class Commands {
+  private readonly typed = new Map<string, { command: PluginCommand; text: string }>();
+  private ours: PluginCommand[] = [];
+
+  constructor(private readonly client: PluginInput['client']) {}
+
+  /** A command of the user's own keeps its name. */
+  register(config: Config): void {
+    this.ours = pluginCommands.filter(({ name }) => (config.command?.[name]?.template ?? template) === template);
+    const entries = this.ours.map(({ name, description }) => [name, { description, template, subtask: false }]);
+    config.command = { ...config.command, ...Object.fromEntries(entries) };
+  }
+
+  /** The command waits for its message, which is the first to tell whether the user is in plan mode. */
+  onCommand(input: { command: string; sessionID: string; arguments: string }): void {
+    const command = this.ours.find(({ name }) => name === input.command);
+    if (command) this.typed.set(input.sessionID, { command, text: input.arguments });
+  }
+
+  async onMessage(runtime: Runtime, selection: Selection): Promise<void> {
+    const { client } = this;
+    const { sessionID: id, agent, model } = selection;
+    const typed = this.typed.get(id);
+    if (!typed) return;
+    this.typed.delete(id);
+    const { text, forModel } = await runCommand(typed.command, runtime, typed.text, {
+      sessionId: id,
+      perform: async (task, signal) =>
+        (await import('./ask-in-child.ts')).askInChild(client, runtime, selection, task, signal),
+    });
+    const parts = [{ type: 'text' as const, text, ignored: !forModel }];
+    const body = { noReply: true, agent, model, variant: model.variant, parts };
+    await client.session.prompt({ path: { id }, body });
+    throw new Error(`/${typed.command.name} is done, and needs no model.`);
+  }
+}

@@ -1,0 +1,36 @@
+import type { Plugin } from '@opencode/plugin';
+import { pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Prompts } from './prompts.ts';
+import { noteKey, toolContext } from './tools.ts';
+
+export async function addCommands(context: Plugin.Context, runtime: Runtime, prompts: Prompts): Promise<void> {
+  const perform = async (sessionID: string, prompt: string, signal: AbortSignal): Promise<string> => {
+    const { callAgy } = await import('../tools/delegate/call-agy.ts');
+    const { agent = 'build' } = await context.session.get({ sessionID });
+    await noteKey(context, runtime);
+    // A command has no card to show progress on.
+    return callAgy(
+      runtime,
+      { prompt },
+      toolContext(prompts, { sessionID, agent, signal }, () => {}),
+      'user',
+    );
+  };
+  await context.command.transform((commands) => {
+    for (const command of pluginCommands) {
+      commands.add({
+        name: command.name,
+        description: command.description,
+        async execute({ sessionID, prompt }) {
+          const { text } = await runCommand(command, runtime, prompt.text, {
+            sessionId: sessionID,
+            perform: (task, signal) => perform(sessionID, task, signal),
+          });
+          // The user sees the description. The host has no message that the model does not see.
+          await context.session.synthetic({ sessionID, text, description: text, resume: false });
+        },
+      });
+    }
+  });
+}

@@ -1,0 +1,111 @@
+import type { Plugin } from '@opencode/plugin';
+import { merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
+import { diffTool, type Host, providerId } from '../host.ts';
+import { discoverModels } from '../models/picker.ts';
+import { onAnswers, onIdle, onPrompt, onSteer } from '../plugin/session-events.ts';
+import { providerOn } from '../provider/provider.ts';
+import { closeHost, openRuntime } from '../runtime.ts';
+import { agyRpc } from '../tui/rpc.ts';
+import { serveTui } from '../tui/server/serve-tui.ts';
+import { addCommands } from './commands.ts';
+import { factsOf, pendingOf } from './facts.ts';
+import { Prompts } from './prompts.ts';
+import { register } from './register.ts';
+import { addDiffTool, addTools } from './tools.ts';
+
+const ours = { providerID: providerId };
+
+/** The plugin for OpenCode 2. It runs once for each directory. */
+export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | undefined> {
+  // OpenCode 1 calls this too, with a smaller context.
+  if (!context.location) return undefined;
+  const { directory, project } = context.location;
+  const { session } = context;
+  const prompts = new Prompts(context);
+  const rpc = await context.rpc.register(agyRpc, { signal: async (signal): Promise<object> => tui.onSignal(signal) });
+  const host: Host = {
+    version: 2,
+    directory,
+    worktree: project.directory,
+    asker: ({ sessionId = '', agent = '' }) => prompts.asker({ sessionID: sessionId, agent }),
+    notify: (text, sessionId = '') => void rpc.events.emit('notice', { text, sessionId }).catch(() => {}),
+    tellTui: (message) => void rpc.events.emit('message', { ...message }).catch(() => {}),
+    title: async (sessionID) => (await session.get({ sessionID })).title,
+    setTitle: async (sessionID, title) => void (await session.update({ sessionID, title })),
+  };
+  // The host shows a plugin `provider.agy.options` only after the models are registered, which needs them.
+  const configs = readHostConfigs(directory);
+  const runtime = openRuntime([context.options, configs.map(providerOptions).reduce(merge, {})], host);
+  const tui = serveTui(runtime);
+  const stopRefreshing = await register(context, runtime, configs.flatMap(namedModels));
+  await prompts.install();
+  await addTools(context, runtime, prompts);
+  await addCommands(context, runtime, prompts);
+  const ownsDiffTool = await addDiffTool(context);
+
+  await context.aisdk.hook(
+    'sdk',
+    (request) => {
+      runtime.connectedKey = request.options.apiKey;
+      if (runtime.connectedKey) void discoverModels(runtime.engine, runtime.connectedKey);
+      request.sdk = providerOn(openRuntime([context.options, request.options], host));
+    },
+    ours,
+  );
+  await session.hook(
+    'model.request',
+    ({ headers, kind, agent }) => {
+      Object.assign(headers, { 'x-agy-kind': kind, 'x-agy-agent': agent });
+    },
+    ours,
+  );
+  await session.hook(
+    'retry',
+    (failure) => {
+      failure.decision = { retry: false };
+    },
+    ours,
+  );
+  await session.hook('context', async (request) => {
+    const isOurs = request.model.providerID === providerId;
+    if (isOurs) request.options.facts = await factsOf(context, request);
+    if (isOurs !== ownsDiffTool()) delete request.tools[diffTool];
+  });
+  await session.hook('compaction', async (request) => {
+    if (request.model.providerID === providerId)
+      request.options.facts = { ...(await factsOf(context, request)), pending: pendingOf(request) };
+    else if (ownsDiffTool()) delete request.tools[diffTool];
+  });
+  await session.hook('prompt', async ({ sessionID, prompt }) => {
+    if ((await session.get({ sessionID })).model?.providerID === providerId)
+      await onPrompt(runtime, sessionID, prompt.text);
+  });
+  await context.tool.hook('execute.after', (run) => {
+    if (run.tool === 'question' && run.status === 'completed') onAnswers(run.sessionID, run.result.metadata?.answers);
+  });
+
+  const listening = new AbortController();
+  listen(context, listening.signal).catch(() => {});
+  return async () => {
+    listening.abort();
+    stopRefreshing();
+    tui.close();
+    // A reload leaves the old instance's stream running. If the host is exiting instead, our exit hook ends agy.
+    const closed = closeHost(host, { afterTurns: true });
+    if (runtime.turns.size === 0) await closed;
+  };
+}
+
+async function listen(context: Plugin.Context, signal: AbortSignal): Promise<void> {
+  for await (const event of context.event.subscribe({ signal })) {
+    switch (event.type) {
+      case 'session.inbox.enqueued':
+        if (event.data.item.type === 'user' && event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
+        break;
+      case 'session.execution.succeeded':
+      case 'session.execution.failed':
+      case 'session.execution.interrupted':
+        onIdle(event.data.sessionID);
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import type { Plugin } from '@opencode/plugin';
+import { diffTool, providerId } from '../host.ts';
+import { pluginTools } from '../plugin/plugin-tools.ts';
+import type { Runtime } from '../runtime.ts';
+import { type ToolContext, yoloPermission } from '../tools/plugin-tool.ts';
+import type { Prompts } from './prompts.ts';
+
+// Without this a tool is offered only to the host's code-running tool.
+const options = { codemode: false } as const;
+
+export async function addTools(context: Plugin.Context, runtime: Runtime, prompts: Prompts): Promise<void> {
+  await context.tool.transform((tools) => {
+    for (const { name, description, parameters, required = [], run } of pluginTools(runtime)) {
+      tools.add({
+        ...{ name, description, options, input: { type: 'object', properties: parameters, required } },
+        async execute(args, call) {
+          await noteKey(context, runtime);
+          const progress = (title: string): void => void call.progress({ title }).catch(() => {});
+          return { content: await run(runtime, args as Record<string, unknown>, toolContext(prompts, call, progress)) };
+        },
+      });
+    }
+  });
+  await context.permission.hook('evaluate', (request) => {
+    if (request.action === yoloPermission) request.effect = 'ask';
+  });
+}
+
+/** The provider gets the key from /connect only once a chat uses an agy model. */
+export async function noteKey({ integration: { connection } }: Plugin.Context, runtime: Runtime): Promise<void> {
+  const active = await connection.active(providerId);
+  const credential = active && (await connection.resolve(active));
+  runtime.connectedKey = credential?.type === 'key' ? credential.key : undefined;
+}
+
+export function toolContext(
+  prompts: Prompts,
+  { sessionID, agent, signal }: { sessionID: string; agent: string; signal: AbortSignal },
+  progress: ToolContext['progress'],
+): ToolContext {
+  const asker = prompts.asker({ sessionID, agent });
+  return { sessionId: sessionID, agent, signal, asker, progress, confirm: (need) => asker.ask(need, signal) };
+}
+
+/** Returns whether the tool is ours, which it is not if the name was taken. */
+export async function addDiffTool(context: Plugin.Context): Promise<() => boolean> {
+  let isOurs = false;
+  await context.tool.transform((tools) => {
+    isOurs = !tools.get(diffTool);
+    if (!isOurs) return;
+    tools.add({
+      name: diffTool,
+      description: 'Used by the agy provider to show a change that agy has made. It changes nothing. Never call it.',
+      input: {
+        type: 'object',
+        properties: { file: { type: 'string' }, patch: { type: 'string' } },
+        required: ['file', 'patch'],
+      },
+      options,
+      async execute(input) {
+        const { file, patch } = input as { file: string; patch: string };
+        const count = (sign: string): number => patch.slice(patch.indexOf('\n@@')).split(`\n${sign}`).length - 1;
+        return {
+          content: 'shown',
+          metadata: { files: [{ file, status: 'modified', patch, additions: count('+'), deletions: count('-') }] },
+        };
+      },
+    });
+  });
+  return () => isOurs;
+}

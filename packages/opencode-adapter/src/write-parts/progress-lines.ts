@@ -1,0 +1,20 @@
+import { stepLabel } from '@opencode-agy/chat';
+import type { Step } from '@opencode-agy/engine';
+
+/** A step's line in the reasoning panel. */
+export function stepLine(step: Step): string {
+  const label = stepLabel(step);
+  const seconds = `(${((step.durationMs ?? 0) / 1000).toFixed(1)}s)`;
+  if (step.status === 'running') return `▸ tool ${label}…`;
+  if (step.status === 'unfinished') return `✗ ${label} unfinished`;
+  if (step.status === 'failed') return `✗ ${label} failed`;
+  return step.exitCode ? `✗ ${label} failed with exit ${step.exitCode} ${seconds}` : `✓ ${label} ${seconds}`;
+}
+
+const ownLine =
+  /^(\[Assistant reasoning\]: )?(⚑ |⟲ |◆ model: |… (still w|W)aiting|… .*trying again$|▸ (tool|response:) |● response ).*\n?/gm;
+
+/** Our notices and progress lines are for the user, and must never reach agy as part of a history. */
+export const withoutOwnLines = (text: string): string => text.replace(ownLine, '');
+
+export const stepResults = (reasoning: string): string => reasoning.match(/^[✓✗] .*/gm)?.join('\n') ?? '';
