@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
-import { type Action, orUndefined, plainText } from '@opencode-agy/engine';
+import { type Action, oneLine, orUndefined, plainText } from '@opencode-agy/engine';
 import { createTwoFilesPatch } from 'diff';
 
 type Edit = Extract<Action, { kind: 'edit' }>;
 
 const largestFile = 1_000_000;
+const longestDiff = 60_000;
 
 /** A file's text, if it is a plain file of a size worth showing. */
 export const readSmallFile = (path: string): string | undefined =>
@@ -24,6 +25,14 @@ export function diffOf({ path, oldText, newText }: Edit, seen: string | undefine
     timeout: 200,
   });
   return patch ?? '';
+}
+
+/** The edit as a unified diff that is fit to show. */
+export function editDiff(action: Edit, fileBefore: string | undefined): string {
+  const diff = diffOf(action, fileBefore);
+  if (diff && diff.length <= longestDiff) return diff;
+  const name = oneLine(action.path, 500);
+  return `--- ${name}\n+++ ${name}\n@@ -0,0 +1,1 @@\n+[this change is too large to show]\n`;
 }
 
 function versions(oldText: string | undefined, newText: string | undefined, seen = ''): [string, string] | undefined {
