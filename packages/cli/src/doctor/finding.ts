@@ -9,11 +9,10 @@ export interface Finding {
   error?: AgyError;
 }
 
-/** An error's first sentence says what happened, and the rest what to do. */
 export function failure(name: string, cause: unknown): Finding {
   const error = AgyError.from(cause);
-  const [detail = '', ...fix] = error.message.split('. ');
-  return { name, status: 'fail', detail, fix: fix.join('. ') || undefined, error };
+  const fix = [error.fix, error.detail].filter(Boolean).join(' ') || undefined;
+  return { name, status: 'fail', detail: error.what, fix, error };
 }
 
 export function printFindings(findings: Finding[], json?: boolean): void {

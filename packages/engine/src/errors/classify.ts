@@ -83,7 +83,7 @@ const rules: Rule[] = [
 ];
 
 const unknown = { kind: 'failed', what: 'agy failed', fix: 'If it happens again, run `opencode-agy doctor`.' } as const;
-const passingKinds: AgyErrorKind[] = ['network', 'capacity', 'crash', 'timeout'];
+const transientKinds: AgyErrorKind[] = ['network', 'capacity', 'crash', 'timeout'];
 
 /**
  * Turns agy's own account of a failure into a typed error. Pass error fields, notices and stderr only: the model's
@@ -93,17 +93,14 @@ export function classify(explanation: string, log?: string, fallback: Omit<Rule,
   const { kind, what, fix } = ruleFor(explanation) ?? fallback;
   const wait = parseDuration(/Resets in ([\d.dhms]+)/.exec(explanation)?.[1] ?? '');
   const said = oneLine(withoutSignInLinks(explanation), 600);
-  const message = [
-    `${what}${wait ? `; it resets in ${prettyMs(wait, { unitCount: 2 })}` : ''}.`,
-    fix,
-    said && `agy said: ${said}`,
-    log && `(log: ${log})`,
-  ];
   return new AgyError({
     kind,
-    message: message.filter(Boolean).join(' '),
+    what: `${what}${wait ? `; it resets in ${prettyMs(wait, { unitCount: 2 })}` : ''}`,
+    fix,
+    detail: [said && `agy said: ${said}`, log && `(log: ${log})`].filter(Boolean).join(' '),
     resetsAt: wait ? Date.now() + wait : undefined,
-    passing: passingKinds.includes(kind),
+    isTransient: transientKinds.includes(kind),
+    needsRestart: ['crash', 'timeout', 'signed-out'].includes(kind),
   });
 }
 

@@ -17,5 +17,5 @@ export const notReady = (timeoutMs: number, request?: string): AgyError =>
   new AgyError({
     kind: 'timeout',
     message: `agy did not get ready in ${timeoutMs / 1000} s${request ? ` (${request})` : ''}. Check that \`agy\` starts in a terminal; a slow MCP server in its config can cause this.`,
-    passing: true,
+    isTransient: true,
   });

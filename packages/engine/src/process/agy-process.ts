@@ -111,7 +111,7 @@ export class AgyProcess {
     this.diagnostics = [...this.diagnostics.slice(-19), line];
     // agy would now wait a minute for a browser. It does that to signed-in users too, and a new process works.
     if (/^Authentication required\.? (Please visit|<link)/i.test(line)) {
-      void this.stop(new AgyError({ kind: 'signed-out', message: classify(line).message, passing: true }));
+      void this.stop(new AgyError({ ...classify(line), isTransient: true, needsRestart: true }));
     }
   }
 }

@@ -14,7 +14,7 @@ export async function runToEnd(launch: Launch, timeoutMs: number): Promise<{ std
   });
   const timer = setTimeout(() => {
     const message = `\`agy ${launch.args.join(' ')}\` gave no answer in ${timeoutMs / 1000} s. Run it in a terminal to see why.`;
-    void agy.stop(new AgyError({ kind: 'timeout', message, passing: true }));
+    void agy.stop(new AgyError({ kind: 'timeout', message, isTransient: true }));
   }, timeoutMs);
   const failure = await agy.ended;
   clearTimeout(timer);

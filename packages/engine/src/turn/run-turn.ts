@@ -96,9 +96,9 @@ async function prepareNext(
     progress.firstError = error;
   } else if (inTurn && !progress.recovered && needsNewProcess(error)) {
     progress.recovered = true;
-    turn.emit({ type: 'notice', text: `${error.message.split('. ')[0]}. Restarting it, and asking it to go on.` });
-  } else if (!inTurn && error.passing && progress.retries < retryAttempts()) {
-    turn.emit({ type: 'progress', text: `… ${error.message.split('. ')[0]}; trying again` });
+    turn.emit({ type: 'notice', text: `${error.what}. Restarting it, and asking it to go on.` });
+  } else if (!inTurn && error.isTransient && progress.retries < retryAttempts()) {
+    turn.emit({ type: 'progress', text: `… ${error.what}; trying again` });
     await sleep(250 * 2 ** progress.retries++, undefined, { signal: turn.signal });
   } else throw error;
 }

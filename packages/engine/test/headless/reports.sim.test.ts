@@ -12,7 +12,7 @@ describe('outcomes', () => {
   test.each(['1.1.20', '1.5.18'])('a denied tool is an error that names it and the fix, on %s', async (version) => {
     const { play, ask, sim } = openRig({ version });
     const denied = await play([{ run: 'make all' }]);
-    expect(denied.error).toMatchObject({ kind: 'forbidden', passing: false });
+    expect(denied.error).toMatchObject({ kind: 'forbidden', isTransient: false });
     expect(denied.error?.message).toMatch(/run_command.*command\(make all\).*permissions\.allow/);
     expect(denied.steps).toMatchObject([{ status: 'failed', judged: true }]);
     expect(await ask('next', { id: denied.id })).toMatchObject({ outcome: 'done', id: denied.id });
