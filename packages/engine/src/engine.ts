@@ -6,6 +6,7 @@ import type { EngineConfig } from './config/config.ts';
 import { Conversations } from './conversations/conversations.ts';
 import { AgyError } from './errors/agy-error.ts';
 import { closedError } from './errors/transport-errors.ts';
+import type { BackgroundJob } from './events/events.ts';
 import { Limiter } from './limiter/limiter.ts';
 import { Installation, isAtLeast } from './process/installation.ts';
 import { Relay } from './relay/relay.ts';
@@ -69,6 +70,16 @@ export class Engine {
   /** Lets go of a conversation, for another writer or for good. */
   async release(conversationId: string): Promise<void> {
     await Promise.all([...this.transports.values()].map((transport) => transport.release(conversationId)));
+  }
+
+  /** The commands, servers, subagents and timers that are running in a conversation. */
+  jobs(conversationId: string): BackgroundJob[] {
+    return [...this.transports.values()].flatMap((transport) => transport.jobs?.(conversationId) ?? []);
+  }
+
+  /** Ends them all, since agy cannot be told to end one. */
+  async stopJobs(conversationId: string): Promise<void> {
+    await Promise.all([...this.transports.values()].map((transport) => transport.stopJobs?.(conversationId)));
   }
 
   limiter(account: string): Limiter {

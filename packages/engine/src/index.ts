@@ -19,6 +19,7 @@ export { day, prune } from './state/prune.ts';
 export { StateFile } from './state/state-file.ts';
 export { oneLine, plainText } from './text/plain-text.ts';
 export { isConversationId } from './transcript/agy-folder.ts';
+export { type ListedArtifact, listArtifacts, readArtifact } from './transcript/artifacts.ts';
 export { listConversations } from './transcript/list-conversations.ts';
 export { readTranscript, type TranscriptEntry } from './transcript/read-transcript.ts';
 export type { Aside, Setup } from './transport/transport.ts';

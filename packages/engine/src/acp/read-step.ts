@@ -7,7 +7,7 @@ import type { ToolCall } from './wire.ts';
 export function readStep(call: ToolCall, earlier: Step | undefined, directory: string): Step {
   const name = call.name ?? earlier?.name ?? call.title ?? 'tool';
   const input = call.rawInput ?? earlier?.input ?? {};
-  const stated = earlier && !call.rawInput ? earlier.action : readAction(name, input, directory, call.kind);
+  const stated = earlier && !call.rawInput ? earlier.action : readAction(call.name, input, directory, call);
   return {
     id: call.toolCallId,
     name,

@@ -37,6 +37,7 @@ export const toolCall = z.object({
   title: text,
   kind: text,
   status: text,
+  locations: lenient(z.array(z.object({ path: z.string() }))),
   rawInput: lenient(z.record(z.string(), z.unknown())),
   rawOutput: lenient(z.object({ output: text, exit_code: lenient(z.number()) })),
   content: lenient(z.array(z.object({ type: text, path: text, oldText: text, newText: text }))),

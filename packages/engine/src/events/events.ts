@@ -18,6 +18,8 @@ export type TurnEvent =
   | { type: 'artifact'; artifact: Artifact }
   /** The whole of agy's checklist, each time that it changes. */
   | { type: 'checklist'; items: ChecklistItem[] }
+  /** The size of the conversation, after each model call. */
+  | { type: 'context'; tokens: number }
   | PermissionRequest
   | QuestionRequest
   | ToolRequest

@@ -1,41 +1,105 @@
-import { plainPath, underFolder } from '../state/paths.ts';
+import { resolve } from 'node:path';
+import { underFolder } from '../state/paths.ts';
 import type { Action } from './events.ts';
 
-/** Both generations of agy's tool names. ACP also gives a kind, which covers the tools that are not listed. */
-const kinds: Record<string, string> = {
-  run_command: 'execute',
-  write_file: 'edit',
-  edit_file: 'edit',
-  write_to_file: 'edit',
-  replace_file_content: 'edit',
-  multi_replace_file_content: 'edit',
-  read_file: 'read',
-  view_file: 'read',
-  list_dir: 'read',
-  grep_search: 'search',
-  find_by_name: 'search',
-  read_url_content: 'fetch',
-};
+/** What ACP says of any tool call, whether or not it names the tool. */
+export interface Description {
+  kind?: string;
+  title?: string;
+  locations?: { path: string }[];
+}
+
+/** Both generations of agy's tool names. */
+const kinds = new Map(
+  Object.entries({
+    execute: ['run_command'],
+    edit: ['write_file', 'edit_file', 'write_to_file', 'replace_file_content', 'multi_replace_file_content'],
+    read: ['read_file', 'view_file', 'list_dir'],
+    search: ['grep_search', 'find_by_name'],
+    fetch: ['read_url_content'],
+    'web-search': ['search_web'],
+    subagent: ['invoke_subagent'],
+    timer: ['schedule'],
+    bookkeeping: ['ask_question', 'update_steps', 'send_message', 'command_status', 'finish'],
+    manage: ['manage_task', 'manage_subagents'],
+  }).flatMap(([kind, names]) => names.map((name) => [name, kind])),
+);
+
+/** Not `send_input`, which types into a running program. */
+const harmlessManaging = ['list', 'status', 'kill'];
 
 /** What a tool call does. Anything that is not fully understood is `other`, which always asks. */
-export function readAction(name: string, input: Record<string, unknown>, directory: string, acpKind?: string): Action {
+export function readAction(
+  name: string | undefined,
+  input: Record<string, unknown>,
+  directory: string,
+  description: Description = {},
+): Action {
   const text = (...keys: string[]): string | undefined =>
     keys.map((key) => input[key]).find((value) => typeof value === 'string');
-  const absolute = (path?: string): string | undefined => (path ? plainPath(directory, path) : undefined);
-  const path = absolute(text('Path', 'AbsolutePath', 'TargetFile', 'DirectoryPath', 'SearchPath', 'SearchDirectory'));
-  const [command, pattern, url] = [text('CommandLine'), text('Query', 'Pattern'), text('Url', 'URL')];
-  // An MCP server chooses its own parameter names, so they say nothing about what it does.
-  const kind = name.startsWith('mcp_') ? 'other' : Object.hasOwn(kinds, name) ? kinds[name] : acpKind;
+  const given =
+    text('Path', 'AbsolutePath', 'TargetFile', 'DirectoryPath', 'SearchPath', 'SearchDirectory') ??
+    onlyLocation(description);
+  // Like agy, this removes `..` as text, before any link is followed.
+  const path = given ? resolve(directory, given) : undefined;
+  // With no name, the title is all that says what is run or looked for.
+  const title = name === undefined ? description.title : undefined;
 
-  const cwd = text('Cwd');
-  if (kind === 'execute' && command)
-    return { kind: 'command', command, directory: cwd ? underFolder(directory, cwd) : undefined };
-  if ((kind === 'edit' || kind === 'delete') && path) {
-    const newText = text('Replacement', 'ReplacementContent', 'Content', 'CodeContent');
-    return { kind: 'edit', path, oldText: text('Target', 'TargetContent'), newText };
+  switch (kindOf(name, description)) {
+    case 'execute': {
+      const [command, cwd] = [text('CommandLine', 'command') ?? title, text('Cwd')];
+      if (!command) break;
+      const folder = cwd ? underFolder(directory, cwd) : undefined;
+      return { kind: 'command', command, directory: folder, ...(input.IsDaemon === true && { isDaemon: true }) };
+    }
+    case 'edit':
+    case 'delete': {
+      const newText = text('Replacement', 'ReplacementContent', 'Content', 'CodeContent');
+      if (path) return { kind: 'edit', path, oldText: text('Target', 'TargetContent'), newText };
+      break;
+    }
+    case 'read':
+      if (path) return { kind: 'read', path };
+      break;
+    case 'search': {
+      const pattern = text('Query', 'Pattern') ?? title;
+      if (pattern !== undefined) return { kind: 'search', pattern, path };
+      break;
+    }
+    case 'fetch': {
+      const url = text('Url', 'URL');
+      if (url) return { kind: 'fetch', url };
+      break;
+    }
+    case 'web-search':
+      return { kind: 'web-search', query: text('query', 'Query') ?? '' };
+    case 'subagent': {
+      const [type = 'self', prompt] = [text('TypeName', 'type_name'), text('Prompt', 'initial_prompt')];
+      if (prompt !== undefined) return { kind: 'subagent', type, role: text('Role', 'role') ?? type, prompt };
+      break;
+    }
+    case 'timer':
+      return { kind: 'timer', prompt: text('Prompt') ?? '' };
+    case 'manage':
+      if (harmlessManaging.includes(text('Action') ?? '')) return { kind: 'bookkeeping' };
+      break;
+    case 'bookkeeping':
+      return { kind: 'bookkeeping' };
   }
-  if (kind === 'read' && path) return { kind: 'read', path };
-  if (kind === 'search' && pattern !== undefined) return { kind: 'search', pattern, path };
-  if (kind === 'fetch' && url) return { kind: 'fetch', url };
   return { kind: 'other' };
+}
+
+function kindOf(name: string | undefined, { kind, title }: Description): string | undefined {
+  const known = name === undefined ? undefined : kinds.get(name);
+  // An MCP server chooses its own parameter names, and a tool of one from a config file comes as `execute`.
+  if (name?.startsWith('mcp_') || (title?.startsWith('MCP Tool ') && known !== 'execute')) return undefined;
+  if (known) return known;
+  if (kind === 'execute') return name === undefined ? kind : undefined;
+  return ['edit', 'delete', 'read', 'search', 'fetch'].find((plain) => plain === kind);
+}
+
+/** Judging one file must not let others through. */
+function onlyLocation({ locations = [] }: Description): string | undefined {
+  const path = locations[0]?.path;
+  return locations.every((other) => other.path === path) ? path : undefined;
 }

@@ -1,7 +1,8 @@
 import type { Account } from '../accounts/account.ts';
 import type { Model } from '../catalog/families.ts';
-import type { Content, TurnEnd, TurnEvent, Usage } from '../events/events.ts';
+import type { BackgroundJob, Content, TurnEnd, TurnEvent, Usage } from '../events/events.ts';
 import type { HostTools, Relay } from '../relay/relay.ts';
+import type { Turn } from '../turn/turn.ts';
 
 /** A way of talking to agy: ACP or headless. */
 export interface Transport {
@@ -11,6 +12,9 @@ export interface Transport {
   prewarm(spec: ConversationSpec): Promise<void>;
   /** Lets go of a conversation, so that the next `open` reads it from agy's disk again. */
   release(id: string): Promise<void>;
+  /** The work that goes on in a conversation beside the model. */
+  jobs?(id: string): BackgroundJob[];
+  stopJobs?(id: string): Promise<void>;
   isWarm(account: string): boolean;
   close(): Promise<void>;
 }
@@ -36,7 +40,11 @@ export interface Setup {
   onAside?: (aside: Aside) => void;
 }
 
-export type Aside = { type: 'title'; title: string } | { type: 'notice'; text: string };
+export type Aside =
+  | { type: 'title'; title: string }
+  | { type: 'notice'; text: string }
+  /** agy has begun to speak or act by itself. The next turn that is started in the conversation ends this one. */
+  | { type: 'unprompted'; turn: Turn };
 
 export interface ConversationSpec extends Setup {
   account: Account;

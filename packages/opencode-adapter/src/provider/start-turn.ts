@@ -50,7 +50,7 @@ export const tellerOf = (turn: () => Turn): Teller => ({
 function asideHandler(runtime: Runtime, sessionId: string | undefined): (aside: Aside) => void {
   return (aside) => {
     if (aside.type === 'notice') noticeBetweenTurns(runtime, sessionId, aside.text);
-    else if (sessionId) adoptTitle(runtime, sessionId, aside.title).catch(() => {});
+    else if (aside.type === 'title' && sessionId) adoptTitle(runtime, sessionId, aside.title).catch(() => {});
   };
 }
 
