@@ -16,15 +16,36 @@ export const defaultAccount = 'default';
 
 export const accountNames = (config: EngineConfig): string[] => [defaultAccount, ...Object.keys(config.accounts)];
 
-/** `connectedKey` is the host's stored key, which serves the API-key account that names no variable. */
+/** `connectedKey` is the key that the client has stored. It serves the API-key account that names no variable. */
 export function resolveAccount(config: EngineConfig, name: string, connectedKey?: string): Account {
+  const account = readAccount(config, name, connectedKey);
+  const key = connectedKey?.trim();
+  // Somebody who has given a key does not expect their personal sign-in to be used.
+  if (key && account.auth === 'login' && !allAccounts(config, key).some(({ apiKey }) => apiKey === key)) {
+    throw new AgyError({
+      kind: 'bad-input',
+      what: 'An API key is connected for agy, but no account uses it, so nothing was sent',
+      fix: 'Run `opencode-agy accounts add key --auth api-key` and pick a model under key/, or disconnect the key.',
+    });
+  }
+  return account;
+}
+
+/** For listing models, which sends no prompt. */
+export const allAccounts = (config: EngineConfig, connectedKey?: string): Account[] =>
+  accountNames(config).map((name) => readAccount(config, name, connectedKey));
+
+function readAccount(config: EngineConfig, name: string, connectedKey?: string): Account {
   if (name === defaultAccount) {
     return { name, auth: 'login', automation: config.automation, agyDir: join(homedir(), '.gemini') };
   }
   const options = Object.hasOwn(config.accounts, name) ? config.accounts[name] : undefined;
   if (!options) {
-    const message = `There is no agy account "${name}". The accounts are: ${accountNames(config).join(', ')}. Add it with \`opencode-agy accounts add ${name}\`, or pick another model.`;
-    throw new AgyError({ kind: 'bad-input', message });
+    throw new AgyError({
+      kind: 'bad-input',
+      what: `There is no agy account "${name}"`,
+      fix: `The accounts are: ${accountNames(config).join(', ')}. Add it with \`opencode-agy accounts add ${name}\`, or pick another model.`,
+    });
   }
   const key = options.apiKeyEnv ? process.env[options.apiKeyEnv] : connectedKey;
   return {
@@ -43,6 +64,7 @@ export function requireAutomation(account: Account, what: string): void {
     account.name === defaultAccount ? '"automation": true' : `"accounts.${account.name}.automation": true`;
   throw new AgyError({
     kind: 'forbidden',
-    message: `${what} counts as automation, which Google does not allow on a personal plan and has suspended accounts for. Use an API-key or Enterprise account (\`opencode-agy accounts add\`), or accept that risk with the option ${setting}.`,
+    what: `${what} counts as automation, which Google does not allow on a personal plan and has suspended accounts for`,
+    fix: `Use an API-key or Enterprise account (\`opencode-agy accounts add\`), or accept that risk with the option ${setting}.`,
   });
 }

@@ -19,6 +19,9 @@ const effortSuffix = /-(low|medium|high|xhigh)$/;
 
 export const familyOf = (id: string): string => id.replace(effortSuffix, '');
 
+/** agy accepts an image for any model, but GPT-OSS reads only text. Undefined is agy's default, a Gemini model. */
+export const seesImages = (id: string | undefined): boolean => !/(^|\/)gpt-oss/i.test(id ?? '');
+
 export function groupFamilies(models: Model[]): Family[] {
   const listed = new Set(models.map((model) => model.id));
   const families = new Map<string, Family>();
@@ -77,6 +80,9 @@ function unknownModel(models: Model[], wanted: string): AgyError {
     const levels = Object.keys(offered).join('|');
     return levels ? `${id}[-${levels}]` : id;
   });
-  const message = `agy has no model "${wanted}" on this account. Pick one of: ${list.join(', ')}.`;
-  return new AgyError({ kind: 'unknown-model', message });
+  return new AgyError({
+    kind: 'unknown-model',
+    what: `agy has no model "${wanted}" on this account`,
+    fix: `Pick one of: ${list.join(', ')}.`,
+  });
 }

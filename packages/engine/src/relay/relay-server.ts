@@ -24,7 +24,7 @@ export interface Endpoint {
   close(): void;
 }
 
-interface Route {
+interface Served {
   endpoint: Endpoint;
   onListed(): void;
   /** agy's latest requests, by their id. A cancel can cross the answer, so they outlast it. */
@@ -33,7 +33,7 @@ interface Route {
 
 /** Serves the caller's tools to agy over MCP, on loopback. */
 export class RelayServer {
-  private readonly routes = new Map<string, Route>();
+  private readonly routes = new Map<string, Served>();
   private readonly validator = new AjvJsonSchemaValidator();
   private readonly http = createServer((request, response) =>
     this.serve(request, response).catch(() => response.destroy()),
@@ -94,7 +94,7 @@ export class RelayServer {
     await transport.handleRequest(request, response, message);
   }
 
-  private mcpServer({ endpoint, onListed }: Route, gone: AbortSignal): Server {
+  private mcpServer({ endpoint, onListed }: Served, gone: AbortSignal): Server {
     const server = new Server(
       { name: serverName, version: '1' },
       { capabilities: { tools: {} }, jsonSchemaValidator: this.validator },

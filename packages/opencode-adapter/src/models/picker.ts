@@ -1,11 +1,11 @@
 import type { Options } from '@opencode-agy/chat';
 import {
   accountNames,
+  allAccounts,
   defaultAccount,
   type Engine,
   groupFamilies,
   type Model,
-  resolveAccount,
 } from '@opencode-agy/engine';
 
 /** One entry of a host's model picker. */
@@ -50,7 +50,5 @@ export function configModels(models: Model[]): Record<string, { name: string; va
 /** Settles when each account that had no list has one or has failed. Stale lists are refreshed behind. */
 export async function discoverModels(engine: Engine, connectedKey?: string): Promise<void> {
   const { config, catalog } = engine;
-  await Promise.allSettled(
-    accountNames(config).map((name) => catalog.models(resolveAccount(config, name, connectedKey))),
-  );
+  await Promise.allSettled(allAccounts(config, connectedKey).map((account) => catalog.models(account)));
 }

@@ -1,4 +1,4 @@
-import { AgyError, type Aside, checkSize, type Turn } from '@opencode-agy/engine';
+import { type Aside, checkSize, type Turn } from '@opencode-agy/engine';
 import type { Chat, Teller } from '../history/chat.ts';
 import { toContent } from '../history/to-content.ts';
 import { userInstructions } from '../read-call/instructions.ts';
@@ -14,7 +14,6 @@ export function startTurn(runtime: Runtime, chat: Chat, workdir: string): Turn {
   // Before anything waits or starts, so that a message past the limit is refused at once.
   const newest = history.entries.slice(history.firstUnanswered).at(-1);
   checkSize(toContent(newest?.parts ?? [], options.imageInput, () => {}));
-  checkKeyIsUsed(runtime);
   const memory = memoryOf(runtime, call.sessionId);
   const tools = toolsToRelay(runtime, call);
   memory.setup = { tools, instructions: userInstructions(call, workdir, tools?.lean === true) };
@@ -52,12 +51,4 @@ function asideHandler(runtime: Runtime, sessionId: string | undefined): (aside: 
     if (aside.type === 'notice') noticeBetweenTurns(runtime, sessionId, aside.text);
     else if (aside.type === 'title' && sessionId) adoptTitle(runtime, sessionId, aside.title).catch(() => {});
   };
-}
-
-/** Somebody who has connected a key does not expect their personal sign-in to be used. */
-function checkKeyIsUsed({ connectedKey, options }: Runtime): void {
-  if (!connectedKey || Object.values(options.accounts).some(({ auth }) => auth === 'api-key')) return;
-  const message =
-    'OpenCode has an API key for agy, but no account uses it, so nothing was sent. Run `opencode-agy accounts add key --auth api-key` and pick a model under agy/key/, or remove the key with `opencode auth logout`.';
-  throw new AgyError({ kind: 'bad-input', message });
 }

@@ -1,5 +1,6 @@
 // The TUI runs in another thread or process, and knows neither the options nor the engine. It asks the server plugin.
 import type { QuotaReading, TranscriptEntry } from '@opencode-agy/engine';
+import type { TerminalLaunch } from '@opencode-agy/engine/terminal-launch';
 
 export interface ConversationRef {
   id: string;
@@ -29,7 +30,7 @@ export interface Answers {
   /** The account that the selected model would use, if that is not the conversation's. */
   link: { otherAccount?: string };
   unlink: object;
-  handOver: Launch;
+  handOver: TerminalLaunch;
   resumeCommand: string;
   status: string[];
   reset: object;
@@ -79,16 +80,4 @@ export interface ListedConversation extends ConversationRef {
   inProject: boolean;
   /** An OpenCode chat is bound to it. */
   saved: boolean;
-}
-
-/** How to run agy's own interface on a conversation. It holds no key. */
-export interface Launch {
-  command: string[];
-  directory: string;
-  set: Record<string, string>;
-  unset: string[];
-  /** A named pipe from which the API key can be read once. */
-  keyPipe?: string;
-  /** On Windows, which has no such pipes: the variable that holds the key. */
-  keyEnv?: string;
 }

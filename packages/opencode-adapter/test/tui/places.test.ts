@@ -2,12 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { quote, quoteForPowerShell } from '@opencode-agy/engine/quote';
+import { type TerminalLaunch, toProcess } from '@opencode-agy/engine/terminal-launch';
 import { describe, expect, test } from 'vitest';
 import which from 'which';
-import type { Launch } from '../../src/tui/protocol.ts';
 import { findPlaces } from '../../src/tui/terminal/places.ts';
-import { toProcess } from '../../src/tui/terminal/process.ts';
-import { quote, quoteForPowerShell } from '../../src/tui/terminal/quote.ts';
 
 const awkward = `it's "$HOME" \\ \`id\` #(id) *;`;
 
@@ -21,7 +20,7 @@ function machine(programs: Record<string, string>) {
   mkdirSync(directory);
   const report = join(folder, 'report');
   const script = `printf '%s\\n' "$PWD" "$1" "$BASE" "\${OTHER_KEY-unset}" > ${quote(report)}`;
-  const launch: Launch = {
+  const launch: TerminalLaunch = {
     command: ['sh', '-c', script, 'agy', awkward],
     directory,
     set: { BASE: awkward },
@@ -78,7 +77,7 @@ test('a split that cannot be made is reported', async () => {
 });
 
 test('on Windows the key travels in the environment, and a missing one is named', () => {
-  const launch: Launch = { command: ['agy'], directory: 'C:\\work', set: {}, unset: ['WORK'], keyEnv: 'WORK' };
+  const launch: TerminalLaunch = { command: ['agy'], directory: 'C:\\work', set: {}, unset: ['WORK'], keyEnv: 'WORK' };
   expect(toProcess(launch, { WORK: 'k' }, 'win32')).toEqual({
     argv: ['agy'],
     cwd: 'C:\\work',

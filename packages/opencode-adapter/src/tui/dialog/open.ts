@@ -1,7 +1,8 @@
-import type { ConversationRef, Launch } from '../protocol.ts';
+import type { TerminalLaunch } from '@opencode-agy/engine/terminal-launch';
+import type { ConversationRef } from '../protocol.ts';
 import { ask, type Shell } from '../shell.ts';
 import { findPlaces, type Place } from '../terminal/places.ts';
-import { runInPlace } from '../terminal/process.ts';
+import { runInPlace } from '../terminal/run-in-place.ts';
 import type { Action } from './menu.ts';
 
 /** One action for each place where this machine can open agy. */
@@ -14,7 +15,7 @@ export function openActions(shell: Shell, conversation: ConversationRef): Action
       return 'done';
     },
   });
-  const inPlace = (launch: Launch): Promise<void> =>
+  const inPlace = (launch: TerminalLaunch): Promise<void> =>
     runInPlace(launch, shell.renderer).finally(() => shell.renderer.requestRender());
   return [
     ...findPlaces().map(({ name, open }) => action(`Open agy in ${name}`, open)),

@@ -2,18 +2,19 @@ import {
   describeQuota,
   describeStatus,
   fetchQuota,
+  handOver,
   isConversationId,
   plainText,
   readTranscript,
   resolveAccount,
+  resumeCommand,
 } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 import { prewarm } from '../../provider/prewarm.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { Answers, ConversationRef, Message, Method, Reply, Subject } from '../protocol.ts';
 import { accountOf, chatState } from './chat-state.ts';
-import { browse, link, unlink } from './conversations.ts';
-import { handOver, resumeCommand } from './hand-over.ts';
+import { browse, link, resumable, unlink } from './conversations.ts';
 import { onOpening } from './open-for-tool.ts';
 import type { Served } from './serve-tui.ts';
 import { watchOnce } from './watch-once.ts';
@@ -67,8 +68,8 @@ const methods: { [Name in Method]: (served: Served, subject: Subject) => Result<
     return { otherAccount: account === conversation.account ? undefined : account };
   },
   unlink: ({ runtime }, subject) => unlink(runtime, sessionOf(subject)),
-  handOver: ({ runtime }, subject) => handOver(runtime, conversationOf(subject)),
-  resumeCommand: ({ runtime }, subject) => resumeCommand(runtime, conversationOf(subject)),
+  handOver: ({ runtime }, subject) => handOver(runtime.engine, resumable(runtime, conversationOf(subject))),
+  resumeCommand: ({ runtime }, subject) => resumeCommand(runtime.engine, resumable(runtime, conversationOf(subject))),
   status: ({ runtime }, subject) => describeStatus(runtime.engine.limiter(accountOf(runtime, subject)).status()),
   reset: ({ runtime }, subject) => runtime.engine.limiter(accountOf(runtime, subject)).reset(),
   async usage({ runtime }, subject) {

@@ -1,5 +1,12 @@
 import { readdirSync } from 'node:fs';
-import { accountNames, isInside, listConversations, orUndefined, resolveAccount } from '@opencode-agy/engine';
+import {
+  accountNames,
+  isInside,
+  listConversations,
+  orUndefined,
+  type Resumable,
+  resolveAccount,
+} from '@opencode-agy/engine';
 import type { Binding } from '../../history/bindings.ts';
 import { type Runtime, turnsOf } from '../../runtime.ts';
 import type { ConversationRef, ListedConversation } from '../protocol.ts';
@@ -60,5 +67,11 @@ function savedBindings({ bindings }: Runtime): Map<string, Binding> {
   return new Map(all.map((binding) => [binding.conversationId, binding]));
 }
 
-export const projectOf = ({ host }: Runtime): string =>
+const projectOf = ({ host }: Runtime): string =>
   host && host.worktree !== '/' ? host.worktree : (host?.directory ?? process.cwd());
+
+export const resumable = (runtime: Runtime, { id, account, directory }: ConversationRef): Resumable => ({
+  id,
+  account: resolveAccount(runtime.options, account, runtime.connectedKey),
+  directory: directory ?? projectOf(runtime),
+});

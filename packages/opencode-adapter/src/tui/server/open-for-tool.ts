@@ -1,8 +1,9 @@
 import { EventEmitter, once } from 'node:events';
+import { resumeCommand, stillWorking } from '@opencode-agy/engine';
 import { type Runtime, turnsOf } from '../../runtime.ts';
 import type { Message } from '../protocol.ts';
 import { boundConversation } from './chat-state.ts';
-import { resumeCommand, stillWorking } from './hand-over.ts';
+import { resumable } from './conversations.ts';
 
 const patienceMs = 3000;
 /** Its events are named for sessions. */
@@ -13,7 +14,7 @@ export async function openForTool(runtime: Runtime, sessionId: string): Promise<
   const conversation = boundConversation(runtime, sessionId);
   if (!conversation)
     return 'This chat has no agy conversation yet. It gets one with its first message to an agy model.';
-  const command = await resumeCommand(runtime, conversation);
+  const command = await resumeCommand(runtime.engine, resumable(runtime, conversation));
   if (turnsOf(sessionId).length > 0)
     return `${stillWorking} After this turn the user can press Alt+A, or run:\n${command}`;
   const reply = once(openings, sessionId, { signal: AbortSignal.timeout(patienceMs) });

@@ -1,16 +1,16 @@
 import { execFile, spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
+import { quote } from '@opencode-agy/engine/quote';
+import { type TerminalLaunch, toProcess } from '@opencode-agy/engine/terminal-launch';
 import which from 'which';
-import type { Launch } from '../protocol.ts';
-import { toProcess, waitForExit } from './process.ts';
-import { quote } from './quote.ts';
+import { waitForExit } from './run-in-place.ts';
 
 /** Somewhere beside OpenCode to run agy. */
 export interface Place {
   /** Completes "Open in …". */
   name: string;
-  open(launch: Launch): Promise<unknown>;
+  open(launch: TerminalLaunch): Promise<unknown>;
 }
 
 interface Terminal {
@@ -49,8 +49,8 @@ export function findPlaces(env = process.env, platform = process.platform): Plac
       ({ stderr }) =>
         Promise.reject(new Error(`${basename(program)}: ${stderr?.trim() || 'it failed or did not answer'}`)),
     );
-  const argvOf = (launch: Launch): string[] => toProcess(launch, env, platform).argv;
-  const window = (name: string, program: string, args: (launch: Launch) => string[]): Place => ({
+  const argvOf = (launch: TerminalLaunch): string[] => toProcess(launch, env, platform).argv;
+  const window = (name: string, program: string, args: (launch: TerminalLaunch) => string[]): Place => ({
     name: `a new ${name} window`,
     open: (launch) => openWindow(program, args(launch), toProcess(launch, env, platform)),
   });
