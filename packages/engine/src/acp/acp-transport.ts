@@ -1,6 +1,8 @@
 import { accountFlags } from '../accounts/account-home.ts';
+import { Channel } from '../channel/channel.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { closedError } from '../errors/transport-errors.ts';
+import { Hook } from '../hook/hook.ts';
 import { leanAgent, leanSetup } from '../relay/lean-agent.ts';
 import type { RelayServer } from '../relay/relay-server.ts';
 import type { TransportContext } from '../transport/context.ts';
@@ -12,6 +14,7 @@ import type { Session } from './session.ts';
 export class AcpTransport implements Transport {
   /** Each live process, with what it was started from. Retired ones stay here until they have ended. */
   private readonly agents = new Map<Agent, { key: string; fingerprint: string }>();
+  private readonly channel = new Channel();
   private relayServer?: Promise<RelayServer>;
   private spare?: Promise<Session | undefined>;
 
@@ -116,10 +119,12 @@ export class AcpTransport implements Transport {
     const { installation, config } = this.context;
     const lean = tools?.lean ? leanSetup(config.stateDir) : undefined;
     const launch = installation.launch(binary, account, lean ? [...args, '--log-file', lean.log] : args, lean?.folder);
-    const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config);
+    const hook = new Hook(this.channel, config.stateDir, account.agyDir);
+    const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config, hook);
     this.agents.set(agent, { key, fingerprint: binary.fingerprint });
     this.context.onChange();
     void agent.process.ended.then(() => {
+      hook.close();
       this.agents.delete(agent);
       this.context.onChange();
     });

@@ -7,6 +7,7 @@ import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { notReady, oversizeLine } from '../errors/transport-errors.ts';
+import type { Hook } from '../hook/hook.ts';
 import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { checkRelay } from '../relay/check-relay.ts';
 import type { Endpoint } from '../relay/relay-server.ts';
@@ -39,6 +40,7 @@ export class Agent {
     private readonly launch: Launch & { agyLog?: string },
     readonly account: Account,
     readonly config: EngineConfig,
+    readonly hook: Hook,
   ) {
     this.process = new AgyProcess(launch);
     this.connection = new Connection(this.process, {

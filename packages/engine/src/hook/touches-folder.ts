@@ -1,0 +1,40 @@
+import { homedir } from 'node:os';
+import { basename, relative } from 'node:path';
+import type { PrivateFolder } from '../channel/private-folder.ts';
+import type { Step } from '../events/events.ts';
+import { isInside, realPath, underFolder } from '../state/paths.ts';
+
+/** Each costs a few system calls. */
+const maxWordsFollowed = 100;
+
+/** Whether a step reaches into the folder, or one of its siblings. What a program does once it runs cannot be seen. */
+export function touchesFolder({ parent, path }: PrivateFolder, { action, input, directory }: Step): boolean {
+  const real = realPath(parent);
+  const leadsThere = (from: string, to: string): boolean => isInside(real, realPath(underFolder(from, to)));
+  const namesIt = (text: string): boolean => {
+    // `~` and `$HOME` both come before this.
+    const underHome = isInside(homedir(), parent) ? [`/${relative(homedir(), parent)}`] : [];
+    return [parent, real, basename(path), ...underHome].some((name) => unquoted(text).includes(unquoted(name)));
+  };
+  switch (action.kind) {
+    case 'edit':
+    case 'read':
+    case 'search':
+      return leadsThere(directory, action.path ?? '.');
+    case 'command': {
+      const words = [...new Set(['.', ...action.command.split(/[\s;|&<>()=`'"]+/)])].slice(0, maxWordsFollowed);
+      return namesIt(action.command) || words.some((word) => leadsThere(action.directory ?? directory, word));
+    }
+    case 'other':
+      return (
+        namesIt(JSON.stringify(input)) ||
+        Object.values(input).some((value) => isPath(value) && leadsThere(directory, value))
+      );
+    default:
+      return false;
+  }
+}
+
+const unquoted = (text: string): string => text.replace(/['"\\]/g, '');
+
+const isPath = (value: unknown): value is string => typeof value === 'string' && value.length < 4096;
