@@ -1,5 +1,5 @@
 // No test may see the developer's own agy, state or OpenCode config.
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
@@ -11,7 +11,9 @@ for (const name of Object.keys(process.env)) {
 // No test uses TLS, and loading certificates doubles the start of every simulator.
 delete process.env.NODE_EXTRA_CA_CERTS;
 process.env.HOME = home;
-process.env.TMPDIR = home;
+// agy does not ask about files under TMPDIR, so a project that it works on belongs under HOME.
+process.env.TMPDIR = join(home, 'tmp');
+mkdirSync(process.env.TMPDIR);
 Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
 
 afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));

@@ -5,10 +5,9 @@ import { chat } from './commands/interactive.ts';
 import { logIn } from './commands/login.ts';
 import { printModels } from './commands/models.ts';
 import { printUsage } from './commands/usage.ts';
+import { failStart } from './headless/events.ts';
 import { replayStart } from './headless/replay.ts';
 import { runHeadless } from './headless/run-headless.ts';
-import { failStart } from './headless/start.ts';
-import type { StartMode } from './records.ts';
 import { onFolderRemoved, record } from './runtime/control.ts';
 import { exit, onSignal, refuse, shutDown } from './runtime/exit.ts';
 import { flags } from './runtime/launch.ts';
@@ -16,6 +15,7 @@ import { write } from './runtime/output.ts';
 import { playStartFault } from './runtime/start-faults.ts';
 import { pause } from './runtime/timing.ts';
 import { since, version } from './runtime/version.ts';
+import type { StartMode } from './script/scenario.ts';
 
 const RUN: Record<StartMode, () => Promise<never>> = {
   acp: serveAcp,

@@ -1,8 +1,9 @@
+import { tmpdir } from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { createSim, type Scenario, type Step } from '../src/index.ts';
 import { AcpClient, type Message } from './acp-client.ts';
 import { httpServer, stdioServer } from './mcp-servers.ts';
-import { recordings, root, shape } from './recordings.ts';
+import { RECORDED_COMMANDS, recordings, root, shape } from './recordings.ts';
 
 const files = recordings('acp-captures');
 const PRO: Scenario = { version: '1.5.13', plan: 'personal' };
@@ -48,9 +49,9 @@ describe.skipIf(!root)('the simulator against the ACP recordings', () => {
 
   test('04: write, edit and read, unasked', async () => {
     const steps = [{ write: 'a.txt', content: 'x' }, { edit: 'a.txt', from: 'x', to: 'y' }, { read: 'a.txt' }];
-    const agy = await AcpClient.withSession(
-      scripted([...steps, { say: ['a', 'b', 'c'] }], { ...PRO, asks: 'commands' }),
-    );
+    const agy = await AcpClient.withSession(scripted([...steps, { say: ['a', 'b', 'c'] }], PRO), [], {
+      env: { TMPDIR: tmpdir() },
+    });
     await agy.prompt('go');
     expectTurn(agy.lines, recorded('04'));
     const calls = (lines: Message[]) =>
@@ -161,7 +162,9 @@ describe.skipIf(!root)('the simulator against the ACP recordings', () => {
       ...(await replay('03', cancelAt('allow_once'), 1)),
     ];
     expect(verbatim(cancelled)).toEqual(verbatim(recorded('03')));
-    expect(verbatim(await replay('09', () => agy.prompt('more')))).toEqual(verbatim(recorded('09')));
+    const steer = (from: number) =>
+      agy.line(({ params }) => params?.update?.title, from).then(() => agy.prompt('more'));
+    expect(verbatim(await replay('09', steer))).toEqual(verbatim(recorded('09')));
     agy.permit('allow');
     for (const prefix of ['01', '02', '04', '05', '08', '10', '12', '13', '14']) {
       const lines = await replay(prefix);
@@ -214,6 +217,7 @@ function verbatim(messages: unknown[], cwd = '/project'): string[] {
   return messages.map((message) =>
     JSON.stringify(message, function (this: Message, key, value) {
       if (key === 'id' && this === message) return undefined;
+      if (key === 'availableCommands') return value.slice(0, RECORDED_COMMANDS);
       return key === 'sessionId' || key === 'toolCallId' ? 'id' : value;
     }).replaceAll(cwd, '/project'),
   );

@@ -58,9 +58,10 @@ test('commands never reach the model, and /compact shrinks the context', async (
   expect(agy.updates('usage_update').at(-1)?.used).toBe(200_001);
   await agy.prompt('/compact');
   await agy.prompt('/etc is a folder');
-  expect(agy.updates('usage_update').at(-1)?.used).toBeLessThan(10_000);
   expect(sim.received('command').map(({ name }) => name)).toEqual(['compact', 'etc']);
   expect(sim.prompts()).toHaveLength(1);
+  await agy.prompt('hello');
+  expect(agy.updates('usage_update').at(-1)?.used).toBeLessThan(10_000);
 });
 
 test('a long message loses its tail', async () => {

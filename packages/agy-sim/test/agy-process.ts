@@ -23,7 +23,7 @@ export class AgyProcess<Line> {
 
   constructor(sim: Sim, args: string[], { cwd = tempDir(), env }: Launch = {}) {
     this.cwd = cwd;
-    this.child = spawn(sim.binary, args, { cwd, env: { ...process.env, HOME: sim.dir, ...env } });
+    this.child = spawn(sim.binary, args, { cwd, env: { ...process.env, HOME: sim.dir, TMPDIR: sim.dir, ...env } });
     this.child.stdin.on('error', () => undefined);
     this.child.stderr.on('data', (data) => {
       this.stderr += data;

@@ -44,10 +44,11 @@ test('start faults strike one start each, and spare --version', async () => {
   expect((await runOnce(sim, ['acp'])).code).toBe(0);
 });
 
-test.each(['end of input', 'SIGTERM'])('%s ends agy and its commands', async (reason) => {
-  const sim = scripted([{ run: 'sleep 60', background: true }], { asks: 'nothing' });
+test.each(['end of input', 'SIGTERM'])('%s ends agy and the command that it waits for', async (reason) => {
+  const sim = scripted([{ run: 'sleep 60', waitMs: 60_000 }], { asks: 'nothing' });
   const agy = await AcpClient.withSession(sim);
-  await agy.prompt('go');
+  void agy.prompt('go');
+  await sim.until(({ type }) => type === 'spawn');
   const group = -(sim.received('spawn')[0]?.commandPid ?? Number.NaN);
   expect(process.kill(group, 0)).toBe(true);
   if (reason === 'SIGTERM') agy.child.kill('SIGTERM');

@@ -15,25 +15,14 @@ const SCHEMA = {
   properties: { answer: { type: 'string' }, count: { type: 'integer' } },
   required: ['answer', 'count'],
 };
-const REPORT: Step = { step: 'system_message' };
 const QUOTA = 'Individual quota reached. Please upgrade your subscription to increase your limits. Resets in ';
 
 /** Recording, version, flags, and the steps of each turn. */
 const STREAMS: [string, string, string[], ...Step[][]][] = [
-  [
-    'background-command.1.3',
-    '1.3.1',
-    [SKIP],
-    [{ run: 'true', background: true }, { whole: 'STARTED' }, REPORT, { say: 'a' }],
-  ],
+  ['background-command.1.3', '1.3.1', [SKIP], [{ run: 'true', waitMs: 0 }, { say: 'a' }]],
   ['json-schema.1.3', '1.3.1', ['--json-schema', JSON.stringify(SCHEMA)], [{ json: { answer: 'a', count: 3 } }]],
   ['soft-deny.1.3', '1.3.1', [], [{ read: 'note.txt' }, { run: 'echo probe' }, { say: 'never' }]],
-  [
-    'subagent.1.2.14',
-    '1.2.14',
-    ['--model', 'gemini-3.8-flash-high', SKIP],
-    [{ subagent: 'a' }, { say: 'b' }, REPORT, { say: ['c', 'd'] }],
-  ],
+  ['subagent.1.2.14', '1.2.14', ['--model', 'gemini-3.8-flash-high', SKIP], [{ subagent: 'a' }, { say: ['c', 'd'] }]],
   ['text-warm-two-turns', '1.3.1', LOW, [{ say: 'ONE' }], [{ say: 'TWO' }]],
   ['two-turns-one-process.1.2.14', '1.2.14', [SKIP], [{ say: '1', repeat: 23 }], [{ say: 'PONG' }]],
   ['unknown-conversation.1.3', '1.3.1', ['--conversation', '00000000-1111-2222-3333-444444444444'], [{ say: 'OK' }]],
@@ -101,8 +90,10 @@ describe.skipIf(!root)('the simulator against the headless recordings', () => {
     put(sim, 'config/hooks.json', {
       gate: { PreToolUse: [{ matcher: '*', hooks: [{ command: 'cat > hook.json' }] }] },
     });
-    const { cwd } = await runStream(sim, ['go']);
-    expect(shape(parseLines(readFileSync(join(cwd, 'hook.json'), 'utf8')))).toEqual(shape(files.lines('hook-')));
+    await runStream(sim, ['go']);
+    expect(shape(parseLines(readFileSync(join(sim.dir, '.gemini/config/hook.json'), 'utf8')))).toEqual(
+      shape(files.lines('hook-')),
+    );
   });
 
   test('SIGINT during a command', async () => {

@@ -48,7 +48,7 @@ test('parallel calls are open at once, and a later call can quote a result', asy
     return 'next=7';
   });
   const steps = [
-    { parallel: [{ mcp: 'meet' }, { mcp: 'meet' }] },
+    { parallel: [{ mcp: 'meet' }, { mcp: 'meet' }], overlap: true },
     { while: 'next=', steps: [{ mcp: 'page', args: { page: '#{{next=(\\d+)}}' } }] },
   ];
   const { agy } = await connect(config, steps);

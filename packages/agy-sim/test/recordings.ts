@@ -4,6 +4,9 @@ import { join } from 'node:path';
 /** The recordings belong to third parties and stay out of the repository. */
 export const root = process.env.AGY_SHARED;
 
+/** The recordings keep only the first of agy's commands. */
+export const RECORDED_COMMANDS = 6;
+
 /** Keys whose values are protocol vocabulary or counters, and so must be equal rather than alike. */
 const EXACT =
   /^(jsonrpc|method|sessionUpdate|status|kind|name|type|stopReason|options|size|exit_code|mode|message|event|state|step_type|step_index|tool_name|num_turns|permission_mode|model|error|finished_reason|denied_actions|source|window|requestedSchema|error_code|code_kind|retryable|short_error|reason|hookEventName)$/;
@@ -39,6 +42,7 @@ export function parseLines<Line>(text: string): Line[] {
 export function shape(message: unknown, key = ''): unknown {
   if (EXACT.test(key)) return JSON.stringify(message);
   if (key === 'tools') return 'list of names';
+  if (key === 'availableCommands') return shape((message as unknown[]).slice(0, RECORDED_COMMANDS));
   if (Array.isArray(message)) return message.map((item) => shape(item));
   if (message === null || typeof message !== 'object') return typeof message;
   return Object.entries(message).map(([name, value]) => ({ [name]: shape(value, name) }));

@@ -69,7 +69,7 @@ test('--live asks first, passes on a faithful agy, and saves a trace without con
 });
 
 test('--live reports an agy that edits without asking, ignores a cancel, or forgets', async () => {
-  const scenario: Scenario = { rules: rules.slice(0, 3), asks: 'commands', ignoreCancel: true };
+  const scenario: Scenario = { rules: rules.slice(0, 3), asks: 'nothing', ignoreCancel: true };
   const found = await troubles(installed(scenario, { terminationGraceMs: 300 }), '--live', '--yes');
   expect(found.map((line) => line.split(':')[0])).toEqual([
     'warn Edit',

@@ -16,8 +16,9 @@ export function createUser(scenario: Scenario = {}, { opencode = '1.19.5', env: 
   const project = join(home, 'project');
   const sim = createSim(scenario);
   const PATH = [sim.dir, dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter);
-  const env: Record<string, string> = { HOME: home, TMPDIR: home, PATH, TZ: 'UTC', ...more };
+  const env: Record<string, string> = { HOME: home, TMPDIR: join(home, 'tmp'), PATH, TZ: 'UTC', ...more };
   mkdirSync(join(project, '.git'), { recursive: true });
+  mkdirSync(join(home, 'tmp'));
   writeFileSync(join(sim.dir, 'opencode'), `#!/bin/sh\necho ${opencode}\n`, { mode: 0o755 });
   const configPath = (name = 'opencode.json') => resolve(home, '.config', 'opencode', name);
 

@@ -21,7 +21,7 @@ const claude = 'claude-sonnet-5-5';
 function start(scenario: Scenario = {}, options: AgyOptions = {}) {
   const sim = createSim(scenario);
   const stateDir = mkdtempSync(join(tmpdir(), 'state-'));
-  const directory = mkdtempSync(join(tmpdir(), 'project-'));
+  const directory = mkdtempSync(join(homedir(), 'project-'));
   const history: ModelMessage[] = [];
 
   /** A provider with other options and the same state, as after a restart. */
@@ -179,7 +179,7 @@ describe('fallback', () => {
   test.each<[string, Rule, string | undefined]>([
     ['none is set', once(spent), undefined],
     ['agy has answered', once({ say: 'Half of' }, spent), `one/${flash}`],
-    ['agy has run a tool', once({ tool: 'list_dir', output: 'a.txt', asks: false }, spent), `one/${flash}`],
+    ['agy has run a tool', once({ search: 'a query' }, spent), `one/${flash}`],
     ['the failure is not the quota', once({ fail: 'RESOURCE_EXHAUSTED (code 429): check quota' }), `one/${flash}`],
     ['it is the same model', once(spent), claude],
   ])('does not happen when %s', async (_, rule, fallback) => {

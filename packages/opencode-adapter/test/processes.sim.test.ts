@@ -59,7 +59,7 @@ test('the commands of an agy that is killed are ended', async () => {
 
 test('a warm process lets a script exit, and does not outlive it', async () => {
   const made = rig(
-    { neverExits: true, ignoreSigterm: true, ...always({ run: 'sleep 303', background: true }, { say: 'ok' }) },
+    { neverExits: true, ignoreSigterm: true, ...always({ run: 'sleep 303', daemon: true }, { say: 'ok' }) },
     { permissions: 'allow' },
   );
   const child = script(made);
@@ -82,7 +82,7 @@ test.each(['SIGINT', 'SIGTERM', 'SIGKILL'] as const)('nothing is left after %s',
 });
 
 test('an idle process ends, but not while it runs a server for the user', async () => {
-  const server = { run: 'until [ -e stop ]; do sleep 0.05; done', background: true };
+  const server = { run: 'until [ -e stop ]; do sleep 0.05; done', daemon: true };
   const made = rig(
     { rules: [{ when: 'serve', steps: [server, { say: 'up' }] }] },
     { permissions: 'allow', keepWarmMs: 100 },

@@ -219,7 +219,7 @@ describe('with nobody to ask', () => {
     ['opencode', undefined],
     ['deny', 'forbidden'],
   ] as const)('an unasked edit under permissions: %s gives %s', async (permissions, kind) => {
-    const { send } = rig({ asks: 'commands', ...always(write, { say: 'ok' }) }, { permissions });
+    const { send } = rig({ asks: 'nothing', ...always(write, { say: 'ok' }) }, { permissions });
     expect((await send('go')).error?.kind).toBe(kind);
   });
 

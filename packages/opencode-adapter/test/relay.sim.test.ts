@@ -21,7 +21,7 @@ function relayRig(scenario: Scenario, options: AgyOptions = {}) {
 test("a caller's tools run once each, in parallel and in rounds, with failures, and usage counts once", async () => {
   const calls = [1, 2, 2].map((n) => ({ mcp: 'double', args: { n } }));
   const { run, texts, sim } = relayRig(
-    always({ parallel: calls }, { mcp: 'broken' }, { mcp: 'double', args: { n: 2 } }, { say: 'done' }),
+    always({ parallel: calls, overlap: true }, { mcp: 'broken' }, { mcp: 'double', args: { n: 2 } }, { say: 'done' }),
   );
   const double = vi.fn(({ n }) => n * 2);
   const result = await run({ double: toolOf(double), broken: toolOf(() => Promise.reject(new Error('no luck'))) });

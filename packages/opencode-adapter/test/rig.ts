@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { LanguageModelV3CallOptions, LanguageModelV3Message, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import { createSim, type Scenario, type Step } from '@opencode-agy/agy-sim';
@@ -23,7 +23,7 @@ type CallOptions = Partial<LanguageModelV3CallOptions> & {
 /** The provider on a simulator of its own, with a fresh project and state folder. */
 export function rig(scenario: Scenario = {}, given: AgyOptions = {}) {
   const sim = createSim(scenario);
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'rig-')));
+  const root = realpathSync(mkdtempSync(join(homedir(), 'rig-')));
   const [directory, stateDir] = [join(root, 'project'), join(root, 'state')];
   mkdirSync(directory);
   const limits = { interactive: { maxPerWindow: 1e6, concurrency: 32 } };

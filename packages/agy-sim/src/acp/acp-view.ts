@@ -1,19 +1,11 @@
-import { contextTokens } from '../core/session.ts';
 import type { Turn } from '../core/turn.ts';
 import { totalTokens } from '../core/usage.ts';
-import type {
-  Ending,
-  ModelCall,
-  Question,
-  SpecialStep,
-  SystemStep,
-  ToolCall,
-  ToolOutcome,
-  View,
-} from '../core/view.ts';
+import type { Diff, Ending, ModelCall, Question, SpecialStep, ToolCall, ToolOutcome, View } from '../core/view.ts';
+import { lacks } from '../runtime/control.ts';
 import { write } from '../runtime/output.ts';
-import { unlessAborted } from '../runtime/timing.ts';
-import type { Json, Usage } from '../steps.ts';
+import { hang, unlessAborted } from '../runtime/timing.ts';
+import { since } from '../runtime/version.ts';
+import type { Json, Usage } from '../script/steps.ts';
 import { clientTakesForms } from './handshake.ts';
 import type { AcpSession } from './open-sessions.ts';
 import { questionForm, readAnswer } from './question.ts';
@@ -56,16 +48,15 @@ export class AcpView implements View {
     sendUsed(this.session, totalTokens(usage));
   }
 
-  systemStep(type: SystemStep): void {
-    if (type === 'checkpoint') sendUsed(this.session, contextTokens(this.session));
-  }
+  systemStep(): void {}
 
   toolStarted(call: ToolCall): void {
     sendUpdate(this.sessionId, describe('tool_call', call, 'in_progress'));
   }
 
   async approve(call: ToolCall, signal: AbortSignal): Promise<boolean> {
-    const toolCall = { ...describe('tool_call', call, 'pending'), content: diffContent(call) };
+    if (call.subagentId && !since('1.5.16')) return hang(signal);
+    const toolCall = { ...describe('tool_call', call, 'pending'), content: diffContent(call.diff) };
     const params = { toolCall, options: PERMISSION_OPTIONS };
     const answer = await this.askClient(call, 'session/request_permission', params, signal);
     const { outcome, optionId } = (answer.outcome ?? {}) as Json;
@@ -103,33 +94,56 @@ export class AcpView implements View {
     return write(`${this.chunkHead}"${kind}","content":{"type":"text","text":${JSON.stringify(text)}}}}}\n`);
   }
 
-  /** The call goes back to `in_progress` whatever the answer, and also on a cancel. */
-  private async askClient(call: ToolCall, method: string, params: object, signal: AbortSignal): Promise<Json> {
-    sendUpdate(this.sessionId, describe('tool_call_update', call, 'pending'));
+  /** Two requests are never open together. */
+  private askClient(call: ToolCall, method: string, params: object, signal: AbortSignal): Promise<Json> {
+    const { session } = this;
+    const send = (): Promise<Json> => this.sendRequest(call, method, params, signal);
+    const answer = session.asking?.then(send) ?? send();
+    const close = (): void => {
+      if (session.asking === asking) session.asking = undefined;
+    };
+    const asking = answer.then(close, close);
+    session.asking = asking;
+    return answer;
+  }
+
+  /** The call goes back to `in_progress` whatever the answer, and also on a cancel. A subagent's has no updates. */
+  private async sendRequest(call: ToolCall, method: string, params: object, signal: AbortSignal): Promise<Json> {
+    const update = (status: string): void => {
+      if (!call.subagentId) sendUpdate(this.sessionId, describe('tool_call_update', call, status));
+    };
+    signal.throwIfAborted();
+    update('pending');
     try {
       return await unlessAborted(request(method, { sessionId: this.sessionId, ...params }), signal);
     } finally {
-      sendUpdate(this.sessionId, describe('tool_call_update', call, 'in_progress'));
+      update('in_progress');
     }
   }
 }
 
-function describe(sessionUpdate: string, { id, name, input, kind, title, path }: ToolCall, status: string): object {
+function describe(sessionUpdate: string, call: ToolCall, status: string): object {
+  const { id, subagentId, name, input, kind, title, path } = call;
+  const toolCallId = subagentId ? `${subagentId}:${id}` : id;
   const locations = path ? [{ path }] : undefined;
-  return { sessionUpdate, toolCallId: id, name, args: input, status, kind, title, locations, rawInput: input };
+  if (lacks('tool_names')) return { sessionUpdate, toolCallId, status, kind, title, locations };
+  return { sessionUpdate, toolCallId, name, args: input, status, kind, title, locations, rawInput: input };
 }
 
-/** Reads and MCP calls show no output at all. */
-function describeOutput(call: ToolCall, { status, result, exitCode }: ToolOutcome): object {
-  if (status === 'completed' && call.diff) return { rawOutput: {}, content: diffContent(call) };
-  if (call.kind !== 'execute' && status !== 'failed') return {};
-  const text = status === 'denied' || status === 'cancelled' ? '' : result;
-  return {
-    rawOutput: { output: text, exit_code: exitCode },
-    content: [{ type: 'content', content: { type: 'text', text } }],
-  };
+/** Reads, searches and MCP calls show no output at all. */
+function describeOutput({ kind, permission }: ToolCall, { status, result, exitCode, diff }: ToolOutcome): object {
+  if (diff) return { rawOutput: {}, content: diffContent(diff) };
+  if (status === 'failed') return { rawOutput: result, content: textContent(result) };
+  if (status !== 'denied' && (kind !== 'execute' || permission?.action === 'mcp')) return {};
+  const text = status === 'completed' ? result : '';
+  const rawOutput = lacks('tool_names') ? undefined : { output: text, exit_code: exitCode };
+  return { rawOutput, content: textContent(text) };
 }
 
-function diffContent({ diff }: ToolCall): object[] | undefined {
+function textContent(text: string): object[] {
+  return [{ type: 'content', content: { type: 'text', text } }];
+}
+
+function diffContent(diff?: Diff): object[] | undefined {
   return diff && [{ type: 'diff', ...diff }];
 }

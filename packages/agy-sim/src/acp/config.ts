@@ -1,9 +1,10 @@
 import type { Session } from '../core/session.ts';
 import { currentAuth } from '../runtime/account.ts';
 import { type CatalogModel, LEVELS, levelLabel, listModels } from '../runtime/catalog.ts';
+import { lacks } from '../runtime/control.ts';
 import { since } from '../runtime/version.ts';
-import type { Mode } from '../scenario.ts';
-import type { Json } from '../steps.ts';
+import type { Mode } from '../script/scenario.ts';
+import type { Json } from '../script/steps.ts';
 import { findSession } from './open-sessions.ts';
 import { INVALID_PARAMS, type Reply, RpcError, sendUpdate } from './rpc.ts';
 import { sendCommands } from './updates.ts';
@@ -18,9 +19,9 @@ const MODES: { id: Mode; name: string; description: string }[] = [
 export function describeConfig(session: Session): object {
   const availableModels = listModels().map(({ id, label }) => ({ modelId: id, name: label }));
   return {
-    models: { availableModels, currentModelId: session.model.id },
+    models: lacks('set_model') ? undefined : { availableModels, currentModelId: session.model.id },
     modes: { currentModeId: session.mode, availableModes: availableModes() },
-    configOptions: configOptions(session),
+    configOptions: lacks('config_options') ? undefined : configOptions(session),
   };
 }
 
@@ -52,7 +53,8 @@ export function setMode(params: Json, reply: Reply): void {
 function announce(session: Session, modeChanged: boolean): void {
   const { id } = session.conversation;
   if (modeChanged) sendUpdate(id, { sessionUpdate: 'current_mode_update', currentModeId: session.mode });
-  sendUpdate(id, { sessionUpdate: 'config_option_update', configOptions: configOptions(session) });
+  if (!lacks('config_options'))
+    sendUpdate(id, { sessionUpdate: 'config_option_update', configOptions: configOptions(session) });
   if (!modeChanged) sendCommands(session);
 }
 

@@ -1,8 +1,9 @@
 import { chooseAuth, hasLogin, openBrowser, tierMeta } from '../runtime/account.ts';
+import { lacks } from '../runtime/control.ts';
 import { flags } from '../runtime/launch.ts';
 import { writeError } from '../runtime/output.ts';
 import { version } from '../runtime/version.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 import { type Handler, INVALID_PARAMS, type Reply, RpcError } from './rpc.ts';
 
 const AUTH_METHODS = [
@@ -21,20 +22,21 @@ let client: { elicitation?: { form?: object } } | undefined;
 export function initialize(params: Json, reply: Reply): void {
   if (typeof params.protocolVersion !== 'number') throw new RpcError(INVALID_PARAMS, 'protocolVersion is required');
   client = params.clientCapabilities ?? {};
-  const sessions = { resume: {}, close: {}, load: {}, list: {}, additionalDirectories: {} };
+  const offered = (['resume', 'close', 'load', 'list'] as const).filter((name) => !lacks(name));
+  const sessions = { ...Object.fromEntries(offered.map((name) => [name, {}])), additionalDirectories: {} };
   const mcp = flags.has('process-per-session') ? { http: true } : undefined;
   reply.result({
     protocolVersion: 1,
     agentCapabilities: {
-      loadSession: true,
-      load_session: true,
-      promptCapabilities: { image: true, audio: false, embeddedContext: true },
+      loadSession: !lacks('load'),
+      load_session: !lacks('load'),
+      promptCapabilities: { image: !lacks('images'), audio: false, embeddedContext: true },
       sessionCapabilities: sessions,
       session_capabilities: sessions,
       mcpCapabilities: mcp,
       mcp_capabilities: mcp,
       auth: { logout: {} },
-      _meta: { antigravity: { tier: true, systemPrompt: { append: true } } },
+      _meta: { antigravity: { tier: true, systemPrompt: lacks('append') ? undefined : { append: true } } },
     },
     agentInfo: { name: 'Antigravity ACP Server', version: version() },
     authMethods: AUTH_METHODS,

@@ -1,14 +1,15 @@
-import { stopCommands } from '../core/run-command.ts';
+import type { ChildProcess } from 'node:child_process';
 import type { Session } from '../core/session.ts';
 import type { Turn } from '../core/turn.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 import { INVALID_PARAMS, type Reply, RpcError } from './rpc.ts';
 
 export interface AcpSession extends Session {
-  /** The turn under way, and the prompt that its end will answer. */
-  active?: { turn: Turn; reply: Reply; onSteer?: () => void };
-  /** Work that goes on after its turn. */
-  background: Set<Turn>;
+  /** The turn under way, and the prompt that its end will answer. A turn that a job has started has none. */
+  active?: { turn: Turn; reply?: Reply; ended?: Promise<void> };
+  /** Settles when the permission requests and questions so far have been answered. Absent when none is open. */
+  asking?: Promise<unknown>;
+  worker?: ChildProcess;
   /** Loaded under an id that agy does not know. */
   lost?: boolean;
 }
@@ -22,6 +23,6 @@ export function findSession({ sessionId }: Json): AcpSession {
 }
 
 export function stopWork(session: AcpSession): void {
-  for (const turn of [session.active?.turn, ...session.background]) turn?.abort.abort();
-  stopCommands(session.conversation.id);
+  session.active?.turn.abort.abort();
+  session.work.stop();
 }

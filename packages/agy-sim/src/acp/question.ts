@@ -1,5 +1,5 @@
 import type { Question } from '../core/view.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 
 export function questionForm({ ask, options, multiple }: Question): object {
   const choices = options.map((title, index) => ({ const: String(index + 1), title }));

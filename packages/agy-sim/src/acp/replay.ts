@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Ending } from '../core/view.ts';
 import { hang, unlessAborted } from '../runtime/timing.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 import type { AcpSession } from './open-sessions.ts';
 import { request, sendUpdate } from './rpc.ts';
 
@@ -16,9 +16,6 @@ export async function replay({ active, conversation }: AcpSession, path: string,
   if (!entries || !active) throw new Error(`${path} has no prompt ${turnIndex} to replay`);
   const { turn } = active;
   const sessionId = conversation.id;
-  const steered = new Promise<void>((resolve) => {
-    active.onSteer = resolve;
-  });
   let answered: Promise<unknown> = Promise.resolve();
 
   for (const { from, msg } of entries.slice(0, -1)) {
@@ -28,7 +25,7 @@ export async function replay({ active, conversation }: AcpSession, path: string,
     } else if (msg.method === 'session/update') sendUpdate(sessionId, msg.params?.update as Json);
     else if (msg.method) answered = request(msg.method, { ...msg.params, sessionId });
     // An answer in mid-turn is the one that a steering prompt causes, and it is sent when that arrives.
-    else await unlessAborted(steered, turn.signal);
+    else await unlessAborted(turn.steered(), turn.signal);
   }
   for (const hearIt of turn.steering.splice(0)) hearIt();
   return { type: 'replayed', response: entries.at(-1)?.msg.result ?? {} };

@@ -2,10 +2,11 @@ import split2 from 'split2';
 import { record, reloadScenario, scenario } from '../runtime/control.ts';
 import { flags } from '../runtime/launch.ts';
 import { write } from '../runtime/output.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 
 // Not the ACP SDK: the product uses that, so it would hide the SDK's faults, and it cannot keep agy's ids and key order.
 
+export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 
@@ -84,7 +85,7 @@ async function receive(line: string, handlers: Record<string, Handler>): Promise
   };
   try {
     const handler = handlers[method];
-    if (!handler) throw new RpcError(-32601, `Method not found: ${method}`);
+    if (!handler) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
     await handler(params, reply);
   } catch (thrown) {
     reply.error(thrown instanceof RpcError ? thrown.code : INTERNAL_ERROR, (thrown as Error).message);

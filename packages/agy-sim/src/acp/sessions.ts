@@ -3,24 +3,28 @@ import { type Agent, findAgent } from '../core/agent.ts';
 import { Conversation } from '../core/conversation.ts';
 import { contextTokens } from '../core/session.ts';
 import { readMessages } from '../core/transcript.ts';
+import { Work } from '../core/work.ts';
 import { type AcpServer, serversFromClient, serversFromFiles } from '../mcp/config.ts';
 import { McpServers } from '../mcp/servers.ts';
 import { currentAuth, tierMeta } from '../runtime/account.ts';
 import { defaultModel } from '../runtime/catalog.ts';
-import { scenario } from '../runtime/control.ts';
-import { flags, log } from '../runtime/launch.ts';
+import { lacks, scenario } from '../runtime/control.ts';
+import { flags, log, workspaceRoots } from '../runtime/launch.ts';
 import { pause } from '../runtime/timing.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 import { describeConfig } from './config.ts';
 import { type AcpSession, findSession, openSessions, stopWork } from './open-sessions.ts';
+import { wake } from './prompt.ts';
 import { INTERNAL_ERROR, INVALID_PARAMS, type Reply, RpcError } from './rpc.ts';
 import { sendCommands, sendText, sendTitle, sendUsed } from './updates.ts';
+import { startWorker } from './worker.ts';
 
 /** 59 KB arrived whole and 760,000 bytes failed; the true limit lies between. */
 const APPEND_LIMIT_BYTES = 750_000;
 
 interface OpenParams {
   cwd: string;
+  roots: string[];
   servers: AcpServer[];
   systemAppend?: string;
 }
@@ -74,11 +78,15 @@ export function closeSession(params: Json, reply: Reply): void {
   const session = findSession(params);
   stopWork(session);
   session.mcp.close();
+  session.worker?.kill();
   openSessions.delete(params.sessionId);
   reply.result({});
 }
 
-async function admit({ cwd, mcpServers, _meta }: Json, needsServers: boolean): Promise<OpenParams> {
+async function admit(
+  { cwd, mcpServers, additionalDirectories, _meta }: Json,
+  needsServers: boolean,
+): Promise<OpenParams> {
   if (typeof cwd !== 'string' || !isAbsolute(cwd)) throw new RpcError(INVALID_PARAMS, 'cwd must be an absolute path');
   const servers = mcpServers ?? (needsServers ? undefined : []);
   if (!Array.isArray(servers)) throw new RpcError(INVALID_PARAMS, 'mcpServers must be an array');
@@ -87,7 +95,8 @@ async function admit({ cwd, mcpServers, _meta }: Json, needsServers: boolean): P
     if (!valid) throw new RpcError(INVALID_PARAMS, `Invalid MCP server: ${name}`);
   }
   const meta = _meta as { antigravity?: { systemPrompt?: { append?: string } } } | undefined;
-  const systemAppend = meta?.antigravity?.systemPrompt?.append;
+  // An agent that does not know this field of `_meta` passes over it.
+  const systemAppend = lacks('append') ? undefined : meta?.antigravity?.systemPrompt?.append;
   if (Buffer.byteLength(systemAppend ?? '') > APPEND_LIMIT_BYTES) {
     throw new RpcError(INVALID_PARAMS, 'systemPrompt.append is too large');
   }
@@ -96,11 +105,15 @@ async function admit({ cwd, mcpServers, _meta }: Json, needsServers: boolean): P
   signIn ??= pause('firstSession');
   await (ready ?? signIn);
   requireAuth();
-  return { cwd, servers, systemAppend };
+  return { cwd, roots: workspaceRoots(cwd, additionalDirectories as string[] | undefined), servers, systemAppend };
 }
 
 /** Model, mode and system prompt start afresh every time. */
-async function open(conversation: Conversation, { cwd, servers, systemAppend }: OpenParams): Promise<AcpSession> {
+async function open(
+  conversation: Conversation,
+  { cwd, roots, servers, systemAppend }: OpenParams,
+): Promise<AcpSession> {
+  const worker = openSessions.get(conversation.id)?.worker ?? (await startWorker());
   const agent = chooseAgent();
   const mcp = new McpServers();
   await mcp.connect([...serversFromClient(servers), ...serversFromFiles(cwd, agent)], conversation.id, cwd);
@@ -108,6 +121,8 @@ async function open(conversation: Conversation, { cwd, servers, systemAppend }: 
   const fresh = {
     conversation,
     cwd,
+    roots,
+    worker,
     agent,
     mcp,
     systemAppend,
@@ -118,7 +133,7 @@ async function open(conversation: Conversation, { cwd, servers, systemAppend }: 
   existing?.mcp.close();
   const session: AcpSession = existing
     ? Object.assign(existing, fresh)
-    : { ...fresh, protocol: 'acp', background: new Set() };
+    : { ...fresh, protocol: 'acp', hooks: [], work: new Work((job) => wake(session, job)) };
   openSessions.set(conversation.id, session);
   return session;
 }

@@ -1,16 +1,19 @@
-import { COMMANDS } from '../core/commands.ts';
 import type { Session } from '../core/session.ts';
+import { listCommands } from '../play/commands.ts';
 import { scenario } from '../runtime/control.ts';
 import { since } from '../runtime/version.ts';
 import { sendUpdate } from './rpc.ts';
 
-export function sendCommands({ conversation }: Session): void {
-  sendUpdate(conversation.id, { sessionUpdate: 'available_commands_update', availableCommands: COMMANDS });
+const WINDOWS: Record<string, number> = { claude: 1_000_000, gpt: 131_072 };
+
+export function sendCommands({ conversation, cwd }: Session): void {
+  sendUpdate(conversation.id, { sessionUpdate: 'available_commands_update', availableCommands: listCommands(cwd) });
 }
 
-export function sendUsed({ conversation }: Session, used: number): void {
+export function sendUsed({ conversation, model }: Session, used: number): void {
   if (!since('1.5.8')) return;
-  sendUpdate(conversation.id, { sessionUpdate: 'usage_update', used, size: scenario.contextSize ?? 1_048_576 });
+  const size = scenario.contextSize ?? WINDOWS[model.id.split('-')[0] ?? ''] ?? 1_048_576;
+  sendUpdate(conversation.id, { sessionUpdate: 'usage_update', used, size });
 }
 
 export function sendTitle({ conversation }: Session, title: string): void {

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import type { PromptRecord, RecordOf, SimRecord, StartMode, StartRecord } from '../records.ts';
-import type { Scenario } from '../scenario.ts';
-import { simFolder } from '../sim-folder.ts';
+import type { PromptRecord, RecordOf, SimRecord, StartRecord } from '../script/records.ts';
+import type { Scenario, StartMode } from '../script/scenario.ts';
+import { COUNTED_LISTS, simFolder } from '../script/sim-folder.ts';
 import { followLog } from './follow-log.ts';
 
 export interface Sim {
@@ -42,7 +42,7 @@ export function createSim(initial: Scenario = {}, options: { dir?: string } = {}
 
   function script(changes: Scenario): void {
     scenario = { ...scenario, ...changes };
-    for (const list of ['rules', 'startFaults'] as const) {
+    for (const list of COUNTED_LISTS) {
       if (list in changes) rmSync(files.claims(list), { recursive: true, force: true });
     }
     replace(files.scenario, (draft) => writeFileSync(draft, JSON.stringify(scenario)));

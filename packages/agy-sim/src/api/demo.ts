@@ -2,8 +2,8 @@ import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Scenario } from '../scenario.ts';
-import type { Step } from '../steps.ts';
+import type { Scenario } from '../script/scenario.ts';
+import type { Step } from '../script/steps.ts';
 
 export const sampleDir = fileURLToPath(new URL('../../sample', import.meta.url));
 
@@ -14,7 +14,6 @@ const DISCLAIMER = 'This is the agy simulator, not a model: it does this one tas
 /** Fixes the sample project, for any prompt. It looks before it edits, so it can be asked again. */
 export const demoScenario: Scenario = {
   timing: { firstText: 250, chunk: 12, tool: 60 },
-  asks: 'edits-and-commands',
   rules: [
     {
       when: '',

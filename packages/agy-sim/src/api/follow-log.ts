@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
-import type { SimRecord } from '../records.ts';
+import type { SimRecord } from '../script/records.ts';
 
 /** Returns a function that gives every record so far, reading only what is new. */
 export function followLog(path: string): () => readonly SimRecord[] {

@@ -39,12 +39,23 @@ function group(name: string, members: string, prefix: string) {
 }
 
 function bucket(id: string, name: string, window: 'weekly' | '5h') {
-  const given = scenario.quota?.[id] ?? 1;
+  const entry = scenario.quota?.[id] ?? 1;
+  // A window that does not apply to the plan looks untouched.
+  const disabled = typeof entry === 'object' && 'disabled' in entry;
+  const given = disabled ? 1 : entry;
   const remaining = typeof given === 'number' ? given : given.remaining;
   // An untouched window starts now; a used one is taken to be half over.
   const hours = (window === 'weekly' ? 168 : 5) / (remaining < 1 ? 2 : 1);
   const resetTime = typeof given === 'number' ? timestamp(new Date(Date.now() + hours * HOUR_MS)) : given.resetTime;
   const description =
     remaining < 1 ? `You have ${remaining ? 'used some of' : 'hit'} your ${window} limit.` : undefined;
-  return { id, name, description, window, remaining_fraction: remaining, reset_time: resetTime };
+  return {
+    id,
+    name,
+    description,
+    window,
+    remaining_fraction: remaining,
+    reset_time: resetTime,
+    disabled: disabled || undefined,
+  };
 }

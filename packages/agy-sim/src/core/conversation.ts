@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFile
 import { join } from 'node:path';
 import { scenario } from '../runtime/control.ts';
 import { dataDir } from '../runtime/launch.ts';
-import type { Usage } from '../steps.ts';
+import type { Usage } from '../script/steps.ts';
 import { appendRow, type Row, readMessages, timestamp, userContent } from './transcript.ts';
 import { noUsage } from './usage.ts';
 

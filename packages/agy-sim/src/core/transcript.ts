@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { dataDir } from '../runtime/launch.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 
 const SHORT_FIELD_CHARS = 4096;
 
@@ -47,6 +47,12 @@ export function userContent(text: string, previousModel: string | undefined, mod
     parts.push(`<USER_SETTINGS_CHANGE>\n${change}\n</USER_SETTINGS_CHANGE>`);
   }
   return parts.join('\n');
+}
+
+/** How agy tells a model what a job or another agent has to say. */
+export function systemContent(sender: string, text: string): string {
+  const message = `[Message] timestamp=${timestamp()} sender=${sender} priority=MESSAGE_PRIORITY_HIGH content=${text}`;
+  return `The following is a <SYSTEM_MESSAGE> not actually sent by the user.\n\n<SYSTEM_MESSAGE>\n${message}\n</SYSTEM_MESSAGE>`;
 }
 
 export function artifactsDir(id: string): string {

@@ -1,6 +1,7 @@
 import { flush } from '../runtime/output.ts';
 import { delayOf, pause } from '../runtime/timing.ts';
-import type { Step, Usage } from '../steps.ts';
+import type { Step, Usage } from '../script/steps.ts';
+import { fireHooks, inject } from './fire-hooks.ts';
 import { contextTokens, type Session, systemTokens } from './session.ts';
 import { addUsage, countTokens, noUsage, totalTokens } from './usage.ts';
 import type { ModelCall, SystemStep, ToolCall, View } from './view.ts';
@@ -22,18 +23,23 @@ export class Turn {
   readonly signal = this.abort.signal;
   /** Tool results, as the model saw them. */
   readonly results: string[] = [];
-  /** Steps to play once the turn has been answered. */
-  readonly later: Step[] = [];
   /** Messages that arrived during the turn and wait for the model's next call. */
   readonly steering: (() => Step[])[] = [];
   /** Absent until a model call has ended. */
   usage?: Usage;
   /** Figures that a step dictates for the model call under way, or the next. */
   pinned?: Partial<Usage>;
-  /** Goes before the next chunk of text. */
-  separator = '';
-  spoke = false;
+  /** The text of the last model call that had any. */
+  lastText = '';
+  /** Compaction calls the model without the hooks. */
+  isCompaction = false;
+  /** The `PreInvocation` hooks have run for a model call that has not ended. */
+  isPrepared = false;
   private call?: ModelCall;
+  /** What the hooks are told of the latest model call, until those after it have run. */
+  private invocation?: { initialNumSteps: number; invocationNum: number };
+  private invocations = 0;
+  private onSteer?: () => void;
 
   constructor(session: Session, view: View) {
     this.session = session;
@@ -44,8 +50,39 @@ export class Turn {
     return this.call !== undefined;
   }
 
+  steer(hearIt: () => Step[]): void {
+    this.steering.push(hearIt);
+    this.onSteer?.();
+  }
+
+  /** Resolves once a steering message waits. */
+  steered(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onSteer = resolve;
+      if (this.steering.length) resolve();
+    });
+  }
+
+  async prepareCall(): Promise<void> {
+    if (this.isPrepared) return;
+    this.isPrepared = true;
+    if (this.isCompaction) return;
+    this.invocation = { initialNumSteps: this.session.conversation.state.steps, invocationNum: this.invocations++ };
+    inject(this.session, await fireHooks(this.session, 'PreInvocation', this.invocation, this.signal));
+  }
+
+  /** Follows a model call and its tools. Returns whether a hook ends the turn. */
+  async afterCall(): Promise<boolean> {
+    const { invocation } = this;
+    this.invocation = undefined;
+    const replies = invocation ? await fireHooks(this.session, 'PostInvocation', invocation, this.signal) : [];
+    inject(this.session, replies);
+    return replies.some(({ terminationBehavior }) => terminationBehavior === 'terminate');
+  }
+
   async openCall(): Promise<ModelCall> {
     if (this.call) return this.call;
+    await this.prepareCall();
     const call = this.startCall();
     await pause('firstText', this.signal);
     return call;
@@ -70,6 +107,8 @@ export class Turn {
     const { conversation } = this.session;
     const usage = this.measure(call, tools);
     this.call = this.pinned = undefined;
+    this.isPrepared = false;
+    this.lastText = call.text || this.lastText;
     this.usage = addUsage(this.usage ?? noUsage(), usage);
 
     conversation.state.usage = addUsage(conversation.state.usage, usage);
@@ -113,11 +152,10 @@ export class Turn {
   }
 
   private say(call: ModelCall, chunk: string): boolean {
-    const shown = this.separator + chunk;
+    // Over ACP, a blank line parts the text of one model call from that of the last.
+    const separator = this.lastText && !call.text && this.session.protocol === 'acp' ? '\n\n' : '';
     call.text += chunk;
-    this.separator = '';
-    this.spoke = true;
-    return this.view.text(shown, call.index);
+    return this.view.text(separator + chunk, call.index);
   }
 
   private think(call: ModelCall, chunk: string): boolean {

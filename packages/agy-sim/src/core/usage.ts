@@ -1,4 +1,4 @@
-import type { Usage } from '../steps.ts';
+import type { Usage } from '../script/steps.ts';
 
 export function noUsage(): Usage {
   return { input: 0, cached: 0, output: 0, thinking: 0 };

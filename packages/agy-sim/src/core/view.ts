@@ -1,4 +1,4 @@
-import type { AcpStep, HeadlessStep, Json, ReplayStep, Usage } from '../steps.ts';
+import type { AcpStep, HeadlessStep, Json, ReplayStep, Usage } from '../script/steps.ts';
 import type { Turn } from './turn.ts';
 
 /** How a protocol shows a turn. The player decides what happens; a view only writes it down and asks the client. */
@@ -38,9 +38,12 @@ export interface ToolCall {
   title: string;
   input: Json;
   path?: string;
-  diff?: { path: string; newText: string; oldText?: string };
+  /** What the permission request shows. */
+  diff?: Diff;
+  /** The subagent that makes the call. */
+  subagentId?: string;
   /** What a permission rule calls it, such as `command` and the command line. Absent when agy never asks. */
-  permission?: { action: 'command' | 'write_file' | 'read_url' | 'mcp'; target: string };
+  permission?: { action: 'command' | 'read_file' | 'write_file' | 'read_url' | 'mcp'; target: string };
 }
 
 export interface ToolOutcome {
@@ -50,6 +53,15 @@ export interface ToolOutcome {
   /** What the headless stream shows of it. */
   summary?: string;
   exitCode?: number;
+  diff?: Diff;
+  /** The subagent that the call has started. */
+  subagentId?: string;
+}
+
+export interface Diff {
+  path: string;
+  newText: string;
+  oldText?: string;
 }
 
 export interface Question {
@@ -65,3 +77,5 @@ export type Ending =
   | { type: 'failed'; text: string; split?: boolean; bare?: boolean }
   | { type: 'rpc-error'; message: string; code: number }
   | { type: 'replayed'; response: Json };
+
+export const END_TURN: Ending = { type: 'stopped', reason: 'end_turn' };

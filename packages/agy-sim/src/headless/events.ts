@@ -1,7 +1,8 @@
 import { noUsage } from '../core/usage.ts';
+import { refuse } from '../runtime/exit.ts';
 import { flags } from '../runtime/launch.ts';
 import { write } from '../runtime/output.ts';
-import type { Json, Usage } from '../steps.ts';
+import type { Json, Usage } from '../script/steps.ts';
 
 export function outputFormat(): string {
   return flags.get('output-format') ?? 'text';
@@ -23,6 +24,11 @@ export function emptyResult(conversationId: string, error?: string): Json {
   const status = error ? 'ERROR' : 'SUCCESS';
   const usage = toWire(noUsage());
   return { conversation_id: conversationId, status, response: '', error, duration_seconds: 0, num_turns: 0, usage };
+}
+
+export function failStart(error: string, code = 1): Promise<never> {
+  writeResult(emptyResult('', error));
+  return refuse(`error: ${error}`, code);
 }
 
 export function writeCommandResult(name: string, data: object, response: string): void {

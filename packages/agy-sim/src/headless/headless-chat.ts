@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { respond } from '../core/commands.ts';
 import { describeFailure } from '../core/failure.ts';
-import { hear } from '../core/hear.ts';
-import { playLater, playTurn } from '../core/play.ts';
 import type { Session } from '../core/session.ts';
 import { Turn } from '../core/turn.ts';
 import type { Ending } from '../core/view.ts';
+import { respond } from '../play/commands.ts';
 import { scenario } from '../runtime/control.ts';
 import { shutDown } from '../runtime/exit.ts';
-import { flags, log } from '../runtime/launch.ts';
+import { log } from '../runtime/launch.ts';
 import { writeError } from '../runtime/output.ts';
+import { playPromptFault } from '../runtime/prompt-faults.ts';
 import { since } from '../runtime/version.ts';
-import type { Json, Step } from '../steps.ts';
+import type { Json, Step } from '../script/steps.ts';
 import { emptyResult, toWire, writeResult } from './events.ts';
 import { HeadlessView } from './headless-view.ts';
 import { outputSchema, printTimeout, printTimeoutMs } from './options.ts';
@@ -40,6 +39,7 @@ export class HeadlessChat {
 
   /** Plays a turn up to its result, and returns the exit code that it calls for. */
   async answer(text: string): Promise<number> {
+    playPromptFault(this.session.conversation.id);
     const startedAt = performance.now();
     const view = new HeadlessView(this.session, this.resumed);
     const turn = new Turn(this.session, view);
@@ -60,7 +60,6 @@ export class HeadlessChat {
       writeResult({ ...this.result(view, problem), ...view.resultOverrides });
     }
     if (turn.signal.aborted && turn.signal.reason !== 'timeout') return shutDown(1, turn.signal.reason);
-    if (turn.later.length) void playLater(new Turn(this.session, new HeadlessView(this.session, false)), turn.later);
     return problem?.code ?? 0;
   }
 
@@ -99,9 +98,7 @@ export class HeadlessChat {
 function play(turn: Turn, text: string): Promise<Ending> {
   const schema = outputSchema();
   const fallback = schema && ((echo: string): Step[] => [{ json: sampleOf(schema, echo) as Json }]);
-  const message = { text, images: [] };
-  if (flags.has('disable-slash-commands')) return playTurn(turn, hear(turn, message, fallback));
-  return respond(turn, message, fallback);
+  return respond(turn, { text, images: [] }, fallback);
 }
 
 function findProblem(ending: Ending, turn: Turn): Problem | undefined {

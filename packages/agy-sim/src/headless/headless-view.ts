@@ -1,10 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { pathToFileURL } from 'node:url';
 import type { Session } from '../core/session.ts';
 import { transcriptPath } from '../core/transcript.ts';
 import type { Turn } from '../core/turn.ts';
 import type { Ending, ModelCall, SpecialStep, SystemStep, ToolCall, ToolOutcome, View } from '../core/view.ts';
-import type { Json, Usage } from '../steps.ts';
+import type { Json, Usage } from '../script/steps.ts';
 import { toWire, writeEvent } from './events.ts';
 import { outputSchema } from './options.ts';
 import { replayTurn } from './replay.ts';
@@ -67,7 +66,8 @@ export class HeadlessView implements View {
 
   toolStarted({ index, name, input }: ToolCall): void {
     if (name === 'ask_question') return;
-    if (name === 'invoke_subagent') this.step(index, 'ACTIVE', 'subagent', { tool_name: name, subagent_info: input });
+    if (name === 'invoke_subagent')
+      this.step(index, 'ACTIVE', 'subagent', { tool_name: name, subagent_info: this.describeSubagent(input) });
     else this.step(index, 'ACTIVE', 'tool', { tool_name: name, tool_info: { name, parameters: abridge(input) } });
   }
 
@@ -81,14 +81,14 @@ export class HeadlessView implements View {
 
   async ask(): Promise<undefined> {}
 
-  toolEnded({ index, name, input, startedAt }: ToolCall, { status, result, summary }: ToolOutcome): void {
+  toolEnded({ index, name, input, startedAt }: ToolCall, { status, result, summary, subagentId }: ToolOutcome): void {
     // An interrupted tool stays ACTIVE.
     if (status === 'cancelled') return;
     const head = { tool_name: name, ...duration(startedAt) };
     const tool_info = { name, parameters: abridge(input) };
     if (name === 'ask_question') this.systemStep('unknown', index);
-    else if (name === 'invoke_subagent')
-      this.step(index, 'DONE', 'subagent', { ...head, subagent_info: this.launched(input) });
+    else if (subagentId)
+      this.step(index, 'DONE', 'subagent', { ...head, subagent_info: this.describeSubagent(input, subagentId) });
     else if (status === 'failed') {
       const error = { type: 'TOOL_ERROR', message: result };
       this.step(index, 'ERROR', 'tool', { ...head, tool_info: { ...tool_info, error } });
@@ -128,13 +128,13 @@ export class HeadlessView implements View {
     this.structuredOutput = parameters;
   }
 
-  private launched({ subagents }: Json): Json {
-    const describe = (subagent: Json): Json => {
-      const id = randomUUID();
-      const uris = { log_uri: pathToFileURL(transcriptPath(id)), workspace_uris: [pathToFileURL(this.session.cwd)] };
-      return { ...subagent, conversation_id: id, ...uris };
+  private describeSubagent({ TypeName, Role, Prompt }: Json, id?: string): Json {
+    const launched = id && {
+      conversation_id: id,
+      log_uri: pathToFileURL(transcriptPath(id)),
+      workspace_uris: this.session.roots.map((root) => pathToFileURL(root)),
     };
-    return { subagents: ((subagents ?? []) as Json[]).map(describe) };
+    return { subagents: [{ type_name: TypeName, role: Role, initial_prompt: Prompt, ...launched }] };
   }
 
   private step(step_index: number, state: string, step_type: string, rest: Json = {}): boolean {

@@ -1,6 +1,6 @@
 import { flags, jsonOrFile } from '../runtime/launch.ts';
 import { since } from '../runtime/version.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 

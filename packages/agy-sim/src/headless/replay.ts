@@ -4,8 +4,8 @@ import type { Ending } from '../core/view.ts';
 import { exit } from '../runtime/exit.ts';
 import { write } from '../runtime/output.ts';
 import { hang } from '../runtime/timing.ts';
-import type { ReplayStep } from '../steps.ts';
-import { failStart } from './start.ts';
+import type { ReplayStep } from '../script/steps.ts';
+import { failStart } from './events.ts';
 
 /** Writes one turn of a recording under our conversation id, and the stderr that lies beside it. */
 export async function replayTurn(turn: Turn, step: ReplayStep): Promise<Ending> {

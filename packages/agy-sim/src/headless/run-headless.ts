@@ -1,14 +1,14 @@
 import { text } from 'node:stream/consumers';
 import split2 from 'split2';
-import { COMMANDS, commandName } from '../core/commands.ts';
-import { countCommands } from '../core/run-command.ts';
 import type { Session } from '../core/session.ts';
+import { commandName, listCommands } from '../play/commands.ts';
 import { record, reloadScenario, scenario } from '../runtime/control.ts';
 import { exit, finish, onSignal, refuse } from '../runtime/exit.ts';
 import { flags } from '../runtime/launch.ts';
 import { writeError } from '../runtime/output.ts';
 import { pause } from '../runtime/timing.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
+import { countCommands } from '../tools/run-command.ts';
 import { outputFormat, writeEvent } from './events.ts';
 import { HeadlessChat } from './headless-chat.ts';
 import { outputSchema, printTimeoutMs, readsStream } from './options.ts';
@@ -60,7 +60,7 @@ async function readStream(chat: HeadlessChat): Promise<number> {
     }
     const content = readContent(message);
     if (content === undefined) return chat.abandon('stream input supports only text content', 1);
-    const name = flags.has('disable-slash-commands') ? undefined : commandName(content);
+    const name = commandName(content);
     if (name && CLI_COMMANDS.includes(name)) {
       const advice = `run it as its own --print /${name} invocation`;
       return chat.abandon(
@@ -97,8 +97,8 @@ function checkFlags(): string | undefined {
   }
 }
 
-function writeInit({ conversation }: Session): void {
-  const command = flags.has('disable-slash-commands') ? undefined : commandName(flags.get('print') ?? '');
+function writeInit({ conversation, cwd }: Session): void {
+  const command = commandName(flags.get('print') ?? '');
   const init = {
     model: flags.get('model'),
     agent: flags.get('agent'),
@@ -106,7 +106,9 @@ function writeInit({ conversation }: Session): void {
     tools: TOOLS,
     permission_mode: flags.has('dangerously-skip-permissions') ? 'always-proceed' : 'request-review',
     json_schema: outputSchema(),
-    expanded_commands: COMMANDS.some(({ name }) => name === command) ? [{ name: command, type: 'system' }] : undefined,
+    expanded_commands: listCommands(cwd).some(({ name }) => name === command)
+      ? [{ name: command, type: 'system' }]
+      : undefined,
   };
   writeEvent('init', { conversation_id: conversation.id, init });
 }

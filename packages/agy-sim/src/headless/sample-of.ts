@@ -1,4 +1,4 @@
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 
 /** A value that fits a plain JSON schema, with `text` for every string. */
 export function sampleOf(schema: Json, text: string): unknown {

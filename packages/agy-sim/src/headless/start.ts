@@ -1,20 +1,23 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Agent, findAgent } from '../core/agent.ts';
 import { Conversation } from '../core/conversation.ts';
 import type { Session } from '../core/session.ts';
+import { Turn } from '../core/turn.ts';
+import { Work } from '../core/work.ts';
 import { serversFromFiles } from '../mcp/config.ts';
 import { McpServers } from '../mcp/servers.ts';
+import { playWoken } from '../play/play-turn.ts';
 import { currentAuth, openBrowser } from '../runtime/account.ts';
 import { type CatalogModel, defaultModel, listModels } from '../runtime/catalog.ts';
 import { scenario } from '../runtime/control.ts';
-import { refuse } from '../runtime/exit.ts';
-import { dataDir, flags, log, readSettings } from '../runtime/launch.ts';
+import { dataDir, flags, log, readSettings, workspaceRoots } from '../runtime/launch.ts';
 import { writeError } from '../runtime/output.ts';
 import { since } from '../runtime/version.ts';
-import type { Mode } from '../scenario.ts';
-import { emptyResult, writeResult } from './events.ts';
+import type { Mode } from '../script/scenario.ts';
+import { failStart } from './events.ts';
+import { HeadlessView } from './headless-view.ts';
 import { readsStream } from './options.ts';
 
 const LOGIN_WAIT_MS = 60_000;
@@ -29,12 +32,10 @@ export async function startSession(): Promise<Session> {
   const mcp = new McpServers();
   conversation.save();
   await mcp.connect(serversFromFiles(cwd, agent), conversation.id, cwd);
-  return { protocol: 'headless', conversation, cwd, model, mode: chooseMode(), agent, mcp };
-}
-
-export function failStart(error: string, code = 1): Promise<never> {
-  writeResult(emptyResult('', error));
-  return refuse(`error: ${error}`, code);
+  const work = new Work((job) => void playWoken(new Turn(session, new HeadlessView(session, false)), job));
+  const [roots, mode] = [workspaceRoots(cwd), chooseMode()];
+  const session: Session = { protocol: 'headless', conversation, cwd, roots, model, mode, agent, mcp, hooks: [], work };
+  return session;
 }
 
 export async function requireSignIn(): Promise<void> {
@@ -75,9 +76,11 @@ async function chooseAgent(): Promise<Agent | undefined> {
   return undefined;
 }
 
+/** A folder that is added without the project becomes the place where tools work. */
 function chooseFolder(): string {
-  if (!scenario.needsAddDir) return process.cwd();
-  const folder = flags.all('add-dir')[0] ?? join(dataDir, 'scratch');
+  const added = flags.all('add-dir').map((folder) => resolve(folder));
+  if (added.length ? added.includes(process.cwd()) : !scenario.needsAddDir) return process.cwd();
+  const folder = added[0] ?? join(dataDir, 'scratch');
   mkdirSync(folder, { recursive: true });
   return folder;
 }

@@ -3,7 +3,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { unlessAborted } from '../runtime/timing.ts';
-import type { Json } from '../steps.ts';
+import type { Json } from '../script/steps.ts';
 import type { ServerConfig } from './config.ts';
 
 const clientInfo = { name: 'antigravity-client', version: 'v1.0.0' };

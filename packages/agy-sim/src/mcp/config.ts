@@ -1,7 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Agent } from '../core/agent.ts';
-import { flags, geminiDir, jsonOrFile, log } from '../runtime/launch.ts';
+import { customizationFiles } from '../runtime/customizations.ts';
+import { flags, jsonOrFile, log } from '../runtime/launch.ts';
 
 export interface ServerConfig {
   name: string;
@@ -32,11 +30,10 @@ export function serversFromClient(servers: AcpServer[]): ServerConfig[] {
   });
 }
 
-export function serversFromFiles(cwd: string, agent?: Agent): ServerConfig[] {
+export function serversFromFiles(cwd: string, agent?: { inheritMcp: boolean }): ServerConfig[] {
   if (agent && !agent.inheritMcp) return [];
   type File = { mcpServers?: Record<string, Omit<ServerConfig, 'name'> & { serverUrl?: string }> };
-  return [join(geminiDir, 'config', 'mcp_config.json'), join(cwd, '.agents', 'mcp_config.json')]
-    .filter(existsSync)
+  return customizationFiles('mcp_config.json', cwd)
     .flatMap((file) => Object.entries(jsonOrFile<File>(file).mcpServers ?? {}))
     .map(([name, server]) => ({ ...server, name, url: server.serverUrl }));
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { record, scenario } from '../runtime/control.ts';
 import { beforeShutDown } from '../runtime/exit.ts';
-import { log } from '../runtime/launch.ts';
-import type { Json } from '../steps.ts';
+import { flags, log } from '../runtime/launch.ts';
+import type { Json } from '../script/steps.ts';
 import type { McpClient } from './client.ts';
 import type { ServerConfig } from './config.ts';
 
@@ -52,7 +52,8 @@ export class McpServers {
 
   /** Loaded tools share a budget; the largest are dropped until the rest fit. */
   tools(): McpTool[] {
-    const all = [...this.listed.values()].flat();
+    const sessions = scenario.sharedMcp && !flags.has('process-per-session') ? [...open] : [this];
+    const all = sessions.flatMap(({ listed }) => [...listed.values()].flat());
     const bySize = all.filter(({ eager }) => eager).sort((a, b) => tokensOf(a) - tokensOf(b));
     let spent = 0;
     const dropped = bySize.filter((tool) => {

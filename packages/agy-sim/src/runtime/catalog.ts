@@ -1,4 +1,4 @@
-import type { Model } from '../scenario.ts';
+import type { Model } from '../script/scenario.ts';
 import { currentAuth } from './account.ts';
 import { scenario } from './control.ts';
 import { since } from './version.ts';

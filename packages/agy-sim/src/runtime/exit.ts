@@ -4,15 +4,15 @@ import { flush, writeError } from './output.ts';
 import { hang, pause } from './timing.ts';
 
 const FLUSH_LIMIT_MS = 2000;
-const cleanUps: (() => void)[] = [];
+const cleanUps: ((reason: string) => void)[] = [];
 
-export function beforeShutDown(cleanUp: () => void): void {
+export function beforeShutDown(cleanUp: (reason: string) => void): void {
   cleanUps.push(cleanUp);
 }
 
 /** An orderly end: commands and MCP servers go too. */
 export async function shutDown(code: number, reason: string): Promise<never> {
-  for (const cleanUp of cleanUps.splice(0)) cleanUp();
+  for (const cleanUp of cleanUps.splice(0)) cleanUp(reason);
   await pause('exit');
   return exit(code, reason);
 }

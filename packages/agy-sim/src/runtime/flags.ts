@@ -15,6 +15,7 @@ type FlagTable = Record<string, string>;
 const COMMON: FlagTable = {
   'add-dir=': '1',
   'agent=': '1.1.1',
+  'cli_dir_name=': '1.5',
   'dangerously-skip-permissions': '1',
   'gemini_dir=': '1',
   'log-file=': '1',
@@ -56,7 +57,7 @@ const ACP: FlagTable = {
   stdio: '1',
 };
 
-const HIDDEN = ['gemini_dir', 'h', 'help', 'version'];
+const HIDDEN = ['cli_dir_name', 'gemini_dir', 'h', 'help', 'version'];
 const SUBCOMMANDS: Record<string, FlagTable> = { acp: ACP, models: { help: '1' }, help: {} };
 const ALIASES: Record<string, string> = {
   p: 'print',

@@ -17,16 +17,29 @@ export const dataDir = join(geminiDir, flags.get('app-data-dir') ?? 'antigravity
 export interface Settings {
   agentMode?: string;
   modelProvider?: string;
+  toolPermission?: string;
   permissions?: { allow?: string[]; ask?: string[]; deny?: string[] };
 }
 
 /** The saved settings under those of `--settings`, whose allow list replaces the saved one while saved denies stay. */
 export function readSettings(): Settings {
-  const file = join(dataDir, 'settings.json');
+  const file = join(dataDir, flags.get('cli_dir_name') ?? '', 'settings.json');
   const saved: Settings = existsSync(file) ? jsonOrFile(file) : {};
   const given: Settings = jsonOrFile(flags.get('settings') ?? '{}');
   const deny = [saved, given].flatMap((settings) => settings.permissions?.deny ?? []);
   return { ...saved, ...given, permissions: { ...saved.permissions, ...given.permissions, deny } };
+}
+
+/** The allow rules that hold on both protocols. */
+export function readGrants(): string[] {
+  const file = join(geminiDir, 'config', 'config.json');
+  type Config = { userSettings?: { globalPermissionGrants?: { allow?: string[] } } };
+  return (existsSync(file) && jsonOrFile<Config>(file).userSettings?.globalPermissionGrants?.allow) || [];
+}
+
+/** A session's folder, and those that were added to it. */
+export function workspaceRoots(cwd: string, more: string[] = []): string[] {
+  return [...new Set([cwd, ...flags.all('add-dir').map((folder) => resolve(folder)), ...more])];
 }
 
 export function jsonOrFile<T>(value: string): T {

@@ -1,5 +1,4 @@
-import type { StartMode } from '../records.ts';
-import type { FaultName } from '../scenario.ts';
+import type { FaultName, StartMode } from '../script/scenario.ts';
 import { chooseAuth, loginRequest } from './account.ts';
 import { claim, scenario } from './control.ts';
 import { exit } from './exit.ts';

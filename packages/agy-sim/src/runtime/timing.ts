@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Timing } from '../scenario.ts';
+import type { Timing } from '../script/scenario.ts';
 import { scenario } from './control.ts';
 
 const PUBLISHED: Timing = {
   start: 100,
   firstSession: 1900,
   nextSession: 20,
+  worker: 2800,
   firstText: 1800,
   chunk: 25,
   tool: 80,

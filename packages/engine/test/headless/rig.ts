@@ -1,5 +1,5 @@
 import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createSim, type Scenario, type Step as SimStep } from '@opencode-agy/agy-sim';
 import { onTestFinished } from 'vitest';
@@ -17,7 +17,7 @@ export type Ask = Partial<TurnRequest> & { id?: string; model?: string };
 /** An engine on the simulator, headless unless `config` says otherwise, which is closed with the test. */
 export function openRig(scenario: Scenario = {}, config: Partial<EngineConfig> = {}) {
   const sim = createSim(scenario);
-  const [stateDir, directory] = [mkdtempSync(join(tmpdir(), 'state-')), mkdtempSync(join(tmpdir(), 'project-'))];
+  const [stateDir, directory] = [mkdtempSync(join(tmpdir(), 'state-')), mkdtempSync(join(homedir(), 'project-'))];
   const limits = { interactive: { concurrency: 0, maxPerWindow: 0 } };
   const engine = new Engine({
     ...defaultConfig(),

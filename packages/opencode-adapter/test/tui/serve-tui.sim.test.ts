@@ -10,7 +10,7 @@ import { serveTui } from '../../src/tui/server/serve-tui.ts';
 
 function serve(options: object = {}) {
   const sim = createSim();
-  const directory = mkdtempSync(join(tmpdir(), 'project-'));
+  const directory = mkdtempSync(join(homedir(), 'project-'));
   const messages: object[] = [];
   const host = { directory, worktree: directory, tellTui: (message: object) => messages.push(message) };
   const stateDir = mkdtempSync(join(tmpdir(), 'state-'));

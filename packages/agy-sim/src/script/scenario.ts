@@ -1,5 +1,6 @@
-import type { StartMode } from './records.ts';
 import type { Step } from './steps.ts';
+
+export type StartMode = 'acp' | 'headless' | 'models' | 'version' | 'interactive' | 'usage' | 'login' | 'help';
 
 export type Mode = 'default' | 'accept-edits' | 'auto' | 'plan';
 
@@ -18,7 +19,16 @@ export interface Scenario {
   modelsFormat?: 'tsv' | 'status-line' | 'bare' | 'columns' | 'signed-out';
   /** The exit code of `agy models`, whatever it printed. */
   modelsExitCode?: number;
-  asks?: 'edits-and-commands' | 'commands' | 'nothing';
+  /** The same as `toolPermission: "always-proceed"` in agy's settings. */
+  asks?: 'nothing';
+  /** An agy that loads no hooks, or one whose every hook exits with 127. */
+  hooks?: 'ignored' | 'unrunnable';
+  /** What an ACP agent neither offers nor accepts. */
+  lacks?: Feature[];
+  /** The sessions of one process see each other's MCP servers. Whether agy's do is unknown. */
+  sharedMcp?: boolean;
+  /** The memory of each worker under `--process-per-session`: 200 with published timing, else no worker. */
+  workerMb?: number;
   defaultMode?: Mode;
   /** The `size` of `usage_update`. */
   contextSize?: number;
@@ -26,6 +36,8 @@ export interface Scenario {
   compactAt?: number;
   /** Consumed one per process start, across processes. */
   startFaults?: StartFault[];
+  /** Consumed one per prompt, across processes. They strike before the message is stored or answered. */
+  promptFaults?: ('freeze' | 'die' | 'ok')[];
   /** ACP methods that are never answered. */
   stall?: string[];
   ignoreCancel?: boolean;
@@ -45,13 +57,17 @@ export interface Scenario {
   /** Headless: without `--add-dir`, tools work in agy's scratch folder. */
   needsAddDir?: boolean;
   /** For `/usage`, by bucket id: the fraction that is left, and the reset time. */
-  quota?: Record<string, number | { remaining: number; resetTime: string }>;
+  quota?: Record<string, number | { remaining: number; resetTime: string } | { disabled: true }>;
   /** `false` keeps no log, for benchmarks. */
   record?: boolean;
   /** `false` stores no conversation, so that a benchmark of a client does not measure the simulator's disk. */
   persist?: boolean;
   rules?: Rule[];
 }
+
+/** Without `tool_names`, a step has only the protocol's own fields: its kind, title and locations. */
+export type Feature =
+  'resume' | 'load' | 'list' | 'close' | 'append' | 'set_model' | 'config_options' | 'images' | 'tool_names';
 
 export interface Rule {
   /** Fires when this occurs in the prompt; of several, the one that occurs last. `''` is the fallback. */
@@ -71,6 +87,8 @@ export interface Timing {
   start: number;
   firstSession: number;
   nextSession: number;
+  /** More for each session under `--process-per-session`. */
+  worker: number;
   /** From the start of a model call to its first output. */
   firstText: number;
   chunk: number;

@@ -1,7 +1,7 @@
-import type { Mode } from './scenario.ts';
+import type { Mode, StartMode } from './scenario.ts';
 import type { Json } from './steps.ts';
 
-export type StartMode = 'acp' | 'headless' | 'models' | 'version' | 'interactive' | 'usage' | 'login' | 'help';
+export type HookEvent = 'SessionStart' | 'PreInvocation' | 'PostInvocation' | 'PreToolUse' | 'PostToolUse' | 'Stop';
 
 /** One line of `received.jsonl`. `at` is in milliseconds since the epoch. */
 export type SimRecord = { pid: number; at: number } & RecordBody;
@@ -30,6 +30,8 @@ export type RecordBody =
       remembered: number;
       auth: 'login' | 'api-key' | 'enterprise';
       mcpTools: string[];
+      /** What `SessionStart` hooks put before this message. */
+      injected: string[];
     }
   | { type: 'command'; conversationId: string; name: string; text: string; advertised: boolean }
   | { type: 'mark'; name: string; conversationId: string }
@@ -44,6 +46,20 @@ export type RecordBody =
       images?: Image[];
     }
   | { type: 'mcp'; conversationId: string; server: string; tools: Json[]; dropped: string[] }
+  /** Written when the hook ends. `exitCode` is null after a timeout. */
+  | {
+      type: 'hook';
+      event: HookEvent;
+      conversationId: string;
+      file: string;
+      command: string;
+      input: Json;
+      exitCode: number | null;
+      stdout: string;
+    }
+  /** The model has stopped, and the `Stop` hooks have run. */
+  | { type: 'idle'; conversationId: string; fullyIdle: boolean }
+  | { type: 'subagent'; conversationId: string; parentId: string }
   | { type: 'browser'; url: string }
   | { type: 'exit'; code: number; reason: string };
 

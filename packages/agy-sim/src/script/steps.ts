@@ -1,5 +1,7 @@
 /** One thing that the simulated model, or agy around it, does in a turn. */
-export type Step = ModelStep | ToolStep | ControlStep | AcpStep | HeadlessStep;
+export type Step = ModelStep | ToolStep | FlowStep | ControlStep | AcpStep | HeadlessStep;
+
+export type StepWith<Key extends string> = Key extends string ? Extract<Step, Record<Key, unknown>> : never;
 
 export type Json = Record<string, unknown>;
 
@@ -8,7 +10,8 @@ export type ModelStep =
   | { think: string | string[] }
   | { sayResult: true | 'all' }
   | { sayHistory: true }
-  | { parallel: ToolStep[] }
+  /** Calls of one model call. They run in turn, as recorded, unless they `overlap`. */
+  | { parallel: ToolStep[]; overlap?: boolean }
   /** `bare` leaves out the warning sign; `sticky` fails every later prompt of this process too. */
   | { fail: string; split?: boolean; bare?: boolean; sticky?: boolean }
   | { stop: 'end_turn' | 'max_tokens' | 'max_turn_requests' | 'refusal' | 'cancelled' }
@@ -17,15 +20,30 @@ export type ModelStep =
 
 export type ToolStep = ToolOptions &
   (
-    | { read: string }
-    | { write: string; content: string }
-    | { edit: string; from: string; to: string }
-    | { run: string; background?: boolean }
-    | { fetch: string }
-    | { tool: string; input?: Json; kind?: string; output?: string; error?: string }
+    | { read: string; verbatim?: boolean }
+    | { write: string; content: string; verbatim?: boolean }
+    | { edit: string; from: string; to: string; verbatim?: boolean }
+    | { artifact: string; content: string; summary?: string }
+    | { checklist: { title: string; status: 'pending' | 'in_progress' | 'done' | 'completed' }[] }
+    /** Goes to the background after `waitMs`. Its process waits for the gate `until` before it runs the command. */
+    | { run: string; waitMs?: number; until?: string; daemon?: boolean; waiting?: string }
+    | { search: string; domain?: string }
+    /** A timer that wakes the model, after a time or when a gate opens. */
+    | { schedule: string; afterMs?: number; until?: string; steps: Step[] }
+    /** `steps` are the child's. The parent's prompt stays open unless the child is `detached`. */
+    | { subagent: string; role?: string; type?: string; steps?: Step[]; detached?: boolean; waiting?: string }
     | { mcp: string; args?: Json }
     | { ask: string; options: string[]; multiple?: boolean }
-    | { subagent: string; role?: string }
+    /** Only the step. Over ACP, a name that agy does not have is refused unless it is marked `foreign`. */
+    | {
+        tool: string;
+        input?: Json;
+        kind?: string;
+        location?: string;
+        output?: string;
+        error?: string;
+        foreign?: boolean;
+      }
   );
 
 export interface ToolOptions {
@@ -46,7 +64,10 @@ export type ControlStep =
   | { crash: number; holdPipeMs?: number }
   | { raw: string; repeat?: number; newline?: boolean; bytewise?: boolean }
   | { stderr: string }
-  | { log: string }
+  | { log: string };
+
+export type FlowStep =
+  /** Played after the turn has been answered, though agy has said that it is idle. */
   | { later: Step[] }
   | { repeat: number; steps: Step[] }
   /** Repeats while the last tool result contains the text. */

@@ -1,9 +1,9 @@
-import type { Image } from '../records.ts';
+import type { Turn } from '../core/turn.ts';
+import { countTokens } from '../core/usage.ts';
 import { currentAuth } from '../runtime/account.ts';
 import { claim, record, scenario } from '../runtime/control.ts';
-import type { Step } from '../steps.ts';
-import type { Turn } from './turn.ts';
-import { countTokens } from './usage.ts';
+import type { Image } from '../script/records.ts';
+import type { Step } from '../script/steps.ts';
 
 const MESSAGE_LIMIT_BYTES = 192_000;
 const IMAGE_TOKENS = 1100;
@@ -12,6 +12,8 @@ const ECHO_CHARS = 200;
 export interface Message {
   text: string;
   images: Image[];
+  /** What hooks have put before it. */
+  injected?: string[];
 }
 
 let lastingFailure: Step | undefined;
@@ -21,16 +23,17 @@ export function hear(turn: Turn, message: Message, fallback: (echo: string) => S
   const { session, view } = turn;
   const { conversation } = session;
   const text = cutMessage(message.text);
+  const images = session.model.id.startsWith('gpt-oss') ? [] : message.images;
   const remembered = conversation.userMessages.length;
 
-  conversation.state.tokens += countTokens(text) + message.images.length * IMAGE_TOKENS;
+  conversation.state.tokens += countTokens(text) + images.length * IMAGE_TOKENS;
   const index = conversation.addUserMessage(text, session.model.label);
   const steps = lastingFailure ? [lastingFailure] : (matchRule(text) ?? fallback(echoOf(text)));
   record({
     type: 'prompt',
     conversationId: conversation.id,
     text,
-    images: message.images,
+    images,
     model: session.model.id,
     mode: session.mode,
     cwd: session.cwd,
@@ -39,6 +42,7 @@ export function hear(turn: Turn, message: Message, fallback: (echo: string) => S
     remembered,
     auth: currentAuth() ?? 'login',
     mcpTools: session.mcp.tools().map(({ name }) => name),
+    injected: message.injected ?? [],
   });
 
   // A recording brings its own opening.

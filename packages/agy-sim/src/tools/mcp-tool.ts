@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import type { Tool, ToolResult } from '../core/tools.ts';
 import { artifactsDir } from '../core/transcript.ts';
 import type { Turn } from '../core/turn.ts';
+import type { McpTool } from '../mcp/servers.ts';
 import { scenario } from '../runtime/control.ts';
-import type { Json } from '../steps.ts';
-import type { McpTool } from './servers.ts';
+import type { Json } from '../script/steps.ts';
+import { plainCall, type Tool, type ToolResult } from './tool.ts';
 
 const CALL_LIMIT_MS = 180_000;
 const RESULT_LIMIT_BYTES = 10_240;
 
 type Content = { type: string; text?: string; mimeType?: string; data?: string };
 
-export function prepareMcpTool(turn: Turn, toolName: string, template: Json): Tool {
+export function mcpTool(turn: Turn, toolName: string, template: Json): Tool {
   const args = fillIn(template, turn.results.at(-1) ?? '');
   const tool = turn.session.mcp.tools().find(({ name }) => name === toolName);
   const server = tool?.server.name ?? 'unknown';
@@ -21,10 +21,8 @@ export function prepareMcpTool(turn: Turn, toolName: string, template: Json): To
       : { name: `mcp_${server}_${toolName}`, input: { ...args, toolSummary: `Call ${toolName}` } };
   const refusal = `unknown tool: ${toolName}`;
   return {
-    name,
-    input,
-    kind: 'other',
-    title: `Run ${name}`,
+    ...plainCall(name, input),
+    ...(tool?.eager === false && { kind: 'execute', title: `MCP Tool ${toolName}` }),
     permission: { action: 'mcp', target: `${server}/${toolName}` },
     refusal: tool ? undefined : refusal,
     run: ({ index }) => (tool ? callTool(turn, tool, args, index) : { status: 'failed', result: refusal }),
