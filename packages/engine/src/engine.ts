@@ -57,10 +57,7 @@ export class Engine {
 
   /** Loads the code that a first turn needs, and starts nothing. */
   async preload(): Promise<void> {
-    await Promise.all([
-      import('proper-lockfile'),
-      transportModules[this.config.transport === 'headless' ? 'headless' : 'acp'](),
-    ]);
+    await transportModules[this.config.transport === 'headless' ? 'headless' : 'acp']();
   }
 
   isWarm(account: string): boolean {

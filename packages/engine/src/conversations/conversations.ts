@@ -1,19 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Account } from '../accounts/account.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import type { Action, Content } from '../events/events.ts';
-import { lock } from '../state/lock.ts';
+import { isLocked, lock } from '../state/lock.ts';
 import { fileName, isInside, realPath } from '../state/paths.ts';
-import { day, prune } from '../state/prune.ts';
-import { StateFile } from '../state/state-file.ts';
+import { day } from '../state/prune.ts';
+import { pruneStateFiles, StateFile } from '../state/state-file.ts';
+import { cannotStore, takeDiskNotice } from '../state/unsaved.ts';
+import { clearStaged, pruneStaged, stageFile } from './staged.ts';
 
 /** agy silently drops everything after about 192,000 bytes, its own wrapping included. */
 export const messageBudget = 180_000;
 const maxMessageBytes = 20 * 1024 * 1024;
+const maxAgeMs = 30 * day;
+/** Background work may still read a staged file after its turn. */
+const stagedGraceMs = 3_600_000;
 
 const recordSchema = z.object({
   /** Names the last message sent, and the process that sent it. */
@@ -35,7 +40,11 @@ export class Conversations {
   }
 
   read(id: string): ConversationRecord | undefined {
-    return this.file(id).read();
+    const file = this.file(id);
+    const record = file.read();
+    if (!record?.stamp || record.stamp.startsWith(this.writer) || isWritable(file.path)) return record;
+    // Its writer may have sent more messages, and have been unable to say so.
+    return { shared: record.shared };
   }
 
   /** Whether what this process holds in memory is still the whole conversation. */
@@ -47,10 +56,20 @@ export class Conversations {
     if (this.sent === 0) setTimeout(() => this.prune(), 5000).unref();
     const stamp = `${this.writer}:${++this.sent}`;
     const file = this.file(id);
-    // An old stamp must not outlive a failed write, and deleting works on a full disk.
-    if (!file.write({ ...file.read(), stamp })) file.remove();
-    orUndefined(() => utimesSync(this.stagedFolder(id), new Date(), new Date()));
+    const record = { ...file.read(), stamp };
+    if (!file.write(record)) {
+      // Other processes must not trust the old stamp, and deleting works on a full disk.
+      file.remove();
+      file.write(record);
+    }
+    const staged = this.stagedFolder(id);
+    if (existsSync(staged)) orUndefined(() => utimesSync(staged, new Date(), new Date()));
     return stamp;
+  }
+
+  /** Says, once, that state is being kept in memory and why. */
+  takeDiskNotice(): string | undefined {
+    return takeDiskNotice(this.stateDir);
   }
 
   /** From now on each turn reads the conversation from agy's disk, and lets go of it afterwards. */
@@ -59,18 +78,22 @@ export class Conversations {
     file.write({ ...file.read(), shared: true });
   }
 
-  /** Drops what we keep for a conversation. agy's own copy stays. */
+  /** Drops what we keep for a conversation. agy's own copy stays, and so do the files that a turn may be reading. */
   forget(id: string): void {
-    this.file(id).remove();
-    orUndefined(() => rmSync(this.stagedFolder(id), { recursive: true, force: true }));
+    const file = this.file(id);
+    file.remove();
+    const staged = this.stagedFolder(id);
+    if (existsSync(staged) && !isLocked(file.path)) void clearStaged(staged, stagedGraceMs);
   }
 
   /** Writes a file for agy to read, outside the project, and returns its path. */
   stage(id: string, extension: string, data: string | Buffer): string {
-    const path = join(this.stagedFolder(id), `${randomUUID()}.${extension}`);
-    mkdirSync(this.stagedFolder(id), { recursive: true, mode: 0o700 });
-    writeFileSync(path, data, { mode: 0o600 });
-    return path;
+    try {
+      return stageFile(this.stagedFolder(id), extension, data);
+    } catch (cause) {
+      const fix = 'This message needs a file there, so it was not sent. Correct that, or set the option "stateDir".';
+      throw new AgyError({ kind: 'bad-input', what: cannotStore(this.stateDir, cause), fix, cause });
+    }
   }
 
   stagedFolder(id: string): string {
@@ -90,7 +113,8 @@ export class Conversations {
     if (action.kind !== 'read' && action.kind !== 'edit') return false;
     const folders = [join(account.agyDir, 'antigravity-cli', 'brain', fileName(id))];
     if (action.kind === 'read') folders.push(this.stagedFolder(id));
-    return folders.some((folder) => isInside(folder, action.path) && isInside(realPath(folder), realPath(action.path)));
+    const leadsInto = (folder: string): boolean => isInside(realPath(folder), realPath(action.path));
+    return folders.some((folder) => isInside(folder, action.path) && orUndefined(() => leadsInto(folder)));
   }
 
   private file(id: string): StateFile<ConversationRecord> {
@@ -98,7 +122,17 @@ export class Conversations {
   }
 
   private prune(): void {
-    for (const folder of ['conversations', 'staged']) void prune(join(this.stateDir, folder), 30 * day);
+    void pruneStateFiles(join(this.stateDir, 'conversations'), maxAgeMs, z.strictObject(recordSchema.shape));
+    void pruneStaged(join(this.stateDir, 'staged'), maxAgeMs);
+  }
+}
+
+function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -7,13 +7,14 @@ import { classify } from '../errors/classify.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { notReady } from '../errors/transport-errors.ts';
 import { AgyProcess, type Launch } from '../process/agy-process.ts';
-import { day, prune } from '../state/prune.ts';
+import { day, prune, uuid } from '../state/prune.ts';
 import { isConversationId } from '../transcript/agy-folder.ts';
 import { readEvents } from './read-events.ts';
 import type { Result, StepUpdate, StreamEvent } from './wire.ts';
 
 /** stderr is another pipe than the result, and may be read after it. */
 const lastWordsMs = 250;
+const logName = new RegExp(`^${uuid}\\.log$`);
 
 /** What agy has said about the current turn outside its events. */
 export interface Diagnostics {
@@ -39,7 +40,7 @@ export class StreamProcess {
   constructor(launch: Launch, startTimeoutMs: number) {
     const logs = join(launch.stateDir, 'agy-logs');
     orUndefined(() => mkdirSync(logs, { recursive: true, mode: 0o700 }));
-    void prune(logs, day);
+    void prune(logs, day, ({ name, isFolder }) => !isFolder && logName.test(name));
     this.ownLog = join(logs, `${randomUUID()}.log`);
     this.process = new AgyProcess({ ...launch, args: [...launch.args, '--log-file', this.ownLog] });
     this.process.child.once('exit', () => (this.retired = true));

@@ -1,27 +1,30 @@
-import { AgyError, type AgyErrorKind } from '../errors/agy-error.ts';
+import { AgyError, type AgyErrorKind, type QuotaScope } from '../errors/agy-error.ts';
 import type { Ledger } from './ledger.ts';
 import { when } from './local-time.ts';
 import type { Settings } from './settings.ts';
 
-export interface Outcome {
-  result: 'ok' | 'neutral' | AgyError;
+/** `neutral` is for an end that says nothing about the service, such as a Stop. */
+export type TurnResult = 'ok' | 'neutral' | AgyError;
+
+export interface FinishedTurn {
+  result: TurnResult;
   model: string | undefined;
+  quotaPerModel: boolean;
   probe: boolean;
 }
 
-// Sign-in, region and suspension are left out: waiting does not cure them, and a pause would hide their own advice.
-const serviceFailures: AgyErrorKind[] = ['rate-limit', 'capacity', 'network', 'timeout', 'crash', 'protocol', 'failed'];
+// What Google refused, and waiting cures. A crash or a lost connection is not Google's word, and hits all chats at once.
+const refusals: AgyErrorKind[] = ['rate-limit', 'capacity'];
+
+const everyModel = 'every model';
+const defaultModel = "agy's default model";
 
 /** Moves the breaker and the quota groups on by one finished turn. */
-export function recordOutcome(
-  ledger: Ledger,
-  { result, model, probe }: Outcome,
-  settings: Settings,
-  now: number,
-): void {
+export function recordTurn(ledger: Ledger, turn: FinishedTurn, settings: Settings, now: number): void {
+  const { result, probe } = turn;
   const { enabled, threshold, cooldownMs } = settings.breaker;
   if (AgyError.is(result, 'quota')) {
-    const group = quotaGroup(model);
+    const group = spentGroup(result, turn);
     const others = ledger.spent.filter((quota) => quota.group !== group);
     ledger.spent = [...others, { group, until: result.resetsAt ?? now + cooldownMs }];
   }
@@ -30,14 +33,14 @@ export function recordOutcome(
   if (result === 'ok') {
     ledger.errorStreak = 0;
     ledger.breaker = undefined;
-  } else if (serviceFailures.includes(result.kind)) {
+  } else if (refusals.includes(result.kind)) {
     const streak = ++ledger.errorStreak;
     const open = (cause: string): void => {
       ledger.breaker = { until: now + cooldownMs, cause };
     };
     if (result.kind === 'rate-limit') open('Google asked us to slow down');
-    else if (ledger.breaker) open(`a trial turn failed (${result.kind})`);
-    else if (threshold > 0 && streak >= threshold) open(`${streak} turns in a row failed (last: ${result.kind})`);
+    else if (ledger.breaker) open('Google had no room for a trial turn');
+    else if (threshold > 0 && streak >= threshold) open(`Google had no room for ${streak} turns in a row`);
   }
 }
 
@@ -48,23 +51,34 @@ export function closure(
   settings: Settings,
   now: number,
 ): AgyError | undefined {
-  const quota = ledger.spent.find(({ group, until }) => until > now && group === quotaGroup(model));
-  if (quota) {
-    const message =
-      `The quota for ${quota.group} is spent, and resets ${when(quota.until, now)}. ` +
-      'Pick a model from another group, or run `opencode-agy reset` if you have more quota now.';
-    return new AgyError({ kind: 'quota', message, resetsAt: quota.until });
+  for (const { quotaScope, group, advice } of quotasOf(model)) {
+    const quota = ledger.spent.find((spent) => spent.group === group && spent.until > now);
+    if (!quota) continue;
+    const what = `The quota for ${quota.group} is spent, and resets ${when(quota.until, now)}`;
+    const fix = `${advice}, or run \`opencode-agy reset\` if you have more quota now.`;
+    return new AgyError({ kind: 'quota', what, fix, quotaScope, resetsAt: quota.until });
   }
   const { breaker } = ledger;
   if (!settings.breaker.enabled || !breaker || breaker.until <= now) return undefined;
-  const message =
-    `Requests to agy are paused because ${breaker.cause}. The pause ends ${when(breaker.until, now)}. ` +
-    'Run `opencode-agy reset` to end it now.';
-  return new AgyError({ kind: 'limited', message, resetsAt: breaker.until });
+  const what = `Requests to agy are paused because ${breaker.cause}`;
+  const fix = `The pause ends ${when(breaker.until, now)}. Run \`opencode-agy reset\` to end it now.`;
+  return new AgyError({ kind: 'limited', what, fix, resetsAt: breaker.until });
+}
+
+/** The quotas that a turn on this model draws on. */
+const quotasOf = (model = defaultModel): { quotaScope: QuotaScope; group: string; advice: string }[] => [
+  { quotaScope: 'account', group: everyModel, advice: 'Use another account' },
+  { quotaScope: 'model', group: model, advice: 'Pick another model' },
+  { quotaScope: 'group', group: quotaGroup(model), advice: 'Pick a model from another group' },
+];
+
+function spentGroup({ quotaScope }: AgyError, { model = defaultModel, quotaPerModel }: FinishedTurn): string {
+  if (quotaScope === 'account') return everyModel;
+  return quotaScope === 'model' || quotaPerModel ? model : quotaGroup(model);
 }
 
 /** The groups of agy's `/usage`. A model of no known group closes only itself. */
-function quotaGroup(model = "agy's default model"): string {
+function quotaGroup(model: string): string {
   if (/argon/i.test(model)) return 'Gemini Argon';
   if (/^gemini/i.test(model)) return 'Gemini models';
   return /^(claude|gpt)/i.test(model) ? 'Claude and GPT models' : model;

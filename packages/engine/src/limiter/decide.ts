@@ -30,9 +30,9 @@ export function decide(ledger: Ledger, applicant: Applicant, settings: Settings,
   const closed = closure(ledger, applicant.model, settings, now);
   if (closed) return { type: 'refuse', error: closed };
   if (reached(ledger.lanes[lane].today, limits.dailyCap)) {
-    const midnight = nextMidnight(now);
+    const midnight = ledger.dayEndsAt ?? nextMidnight(now);
     const lifts = `It lifts ${when(midnight, now)}. To allow more, raise limits.${lane}.dailyCap.`;
-    return refuse(`Today's cap of ${turns(limits.dailyCap, lane)} is used up. ${lifts}`, midnight);
+    return refuse(`Today's cap of ${turns(limits.dailyCap, lane)} is used up`, lifts, midnight);
   }
 
   const probe = settings.breaker.enabled && ledger.breaker !== undefined;
@@ -46,14 +46,11 @@ export function decide(ledger: Ledger, applicant: Applicant, settings: Settings,
 
   if (!applicant.queued && reached(ahead, limits.maxQueue)) {
     const advice = `Send it again when one has finished, or raise limits.${lane}.maxQueue.`;
-    return refuse(`The queue for agy is full, with ${turns(ahead, lane)} waiting. ${advice}`);
+    return refuse(`The queue for agy is full, with ${turns(ahead, lane)} waiting`, advice);
   }
   if (obstacle?.until && applicant.timeoutMs > 0 && obstacle.until - now > applicant.timeoutMs) {
     const advice = `Send it again ${when(obstacle.until, now)}, or raise limits.${lane}.`;
-    return refuse(
-      `This turn would wait over ${span(applicant.timeoutMs)}: ${obstacle.reason}. ${advice}`,
-      obstacle.until,
-    );
+    return refuse(`This turn would wait over ${span(applicant.timeoutMs)}: ${obstacle.reason}`, advice, obstacle.until);
   }
   return { type: 'wait', reason: obstacle?.reason ?? 'earlier turns go first' };
 }
@@ -92,7 +89,7 @@ const reached = (count: number, limit: number): boolean => limit > 0 && count >=
 
 const turns = (count: number, lane: string): string => `${count} ${lane} ${count === 1 ? 'turn' : 'turns'}`;
 
-const refuse = (message: string, resetsAt?: number): Decision => ({
+const refuse = (what: string, fix: string, resetsAt?: number): Decision => ({
   type: 'refuse',
-  error: new AgyError({ kind: 'limited', message, resetsAt }),
+  error: new AgyError({ kind: 'limited', what, fix, resetsAt }),
 });

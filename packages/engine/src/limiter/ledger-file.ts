@@ -1,18 +1,20 @@
-import { orUndefined } from '../errors/or-undefined.ts';
-import { lock } from '../state/lock.ts';
+import { lock, tryLock } from '../state/lock.ts';
 import { StateFile } from '../state/state-file.ts';
 import { advance, emptyLedger, type Ledger, ledgerSchema } from './ledger.ts';
 
 type Change = (ledger: Ledger, now: number) => void;
 
+/** A process holds the lock for under a millisecond, unless it is suspended just then. */
+const patienceMs = 6000;
+const shortPatienceMs = 20;
+
 /** The ledger on disk. Calls that overlap share one lock and one write, so a process never contends with itself. */
 export class LedgerFile {
   private readonly file: StateFile<Ledger>;
-  /** What could not be stored. It stands in for the file until that changes, so limits still hold in this process. */
-  private unsaved?: { ledger: Ledger; inPlaceOf: string | undefined };
   private locking?: Promise<void>;
   private deferred?: NodeJS.Immediate;
-  private library?: typeof import('proper-lockfile');
+  /** The last wait for the lock was in vain. */
+  private isLockedOut = false;
 
   /** `update` runs under the lock and makes every change that is due. `save` stands in for it at exit. */
   constructor(
@@ -29,14 +31,13 @@ export class LedgerFile {
     const stored = data && JSON.stringify(data);
     // Taken after the read, or another process's write would look like a clock that was set back.
     const now = Date.now();
-    if (this.unsaved?.inPlaceOf !== stored) this.unsaved = undefined;
-    const ledger = this.unsaved ? structuredClone(this.unsaved.ledger) : (data ?? emptyLedger(now));
+    const ledger = data ?? emptyLedger(now);
     advance(ledger, now);
     return { ledger, now, stored };
   }
 
   sync(): Promise<void> {
-    this.locking ??= this.lockAndUpdate();
+    this.locking ??= Promise.resolve().then(() => this.lockAndUpdate());
     return this.locking;
   }
 
@@ -49,8 +50,8 @@ export class LedgerFile {
   }
 
   private async lockAndUpdate(): Promise<void> {
-    this.library ??= (await import('proper-lockfile')).default;
-    const unlock = await lock(this.path);
+    const unlock = tryLock(this.path) ?? (await this.waitForLock());
+    this.isLockedOut = !unlock;
     this.locking = undefined;
     clearImmediate(this.deferred);
     this.deferred = undefined;
@@ -58,25 +59,28 @@ export class LedgerFile {
     this.apply(this.update, unlock);
   }
 
-  private apply(change: Change, unlock: () => void): void {
+  private waitForLock(): Promise<(() => void) | undefined> {
+    const signal = AbortSignal.timeout(this.isLockedOut ? shortPatienceMs : patienceMs);
+    return lock(this.path, { signal }).catch(() => undefined);
+  }
+
+  /** Without the lock the file is left alone, and the limits hold within this process. */
+  private apply(change: Change, unlock: (() => void) | undefined): void {
     try {
       const { ledger, now, stored } = this.read();
       change(ledger, now);
-      const saved = JSON.stringify(ledger) === stored || this.file.write(ledger);
-      this.unsaved = saved ? undefined : { ledger, inPlaceOf: stored };
+      if (!unlock) this.file.keepInMemory(ledger);
+      else if (JSON.stringify(ledger) !== stored) this.file.write(ledger);
     } finally {
-      orUndefined(unlock);
+      unlock?.();
     }
   }
 
-  /** Nothing can be awaited at exit. Others hold the lock for under a millisecond, so a short spin gets it. */
+  /** Nothing can be awaited at exit, so this spins. */
   private readonly saveAtExit = (): void => {
     for (let tries = 0; tries < 100; tries++) {
-      const unlock = orUndefined(() => this.library?.lockSync(this.path, { realpath: false }));
-      if (unlock) {
-        this.apply(this.save, unlock);
-        return;
-      }
+      const unlock = tryLock(this.path);
+      if (unlock) return this.apply(this.save, unlock);
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     }
   };

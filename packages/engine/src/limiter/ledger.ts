@@ -1,10 +1,12 @@
 import * as z from 'zod/mini';
 import type { Lane, LaneLimits } from '../config/limits.ts';
-import { localDay } from './local-time.ts';
+import { pidExists } from '../state/holder.ts';
+import { localDay, nextMidnight } from './local-time.ts';
 
 /** How often a process confirms its tickets. */
 export const beatMs = 5000;
 const maxMissedBeats = 6;
+const hour = 3_600_000;
 
 const ticket = z.object({
   owner: z.string(),
@@ -25,7 +27,10 @@ const counts = z.object({
 
 export const ledgerSchema = z.object({
   beatAt: z.number(),
+  /** The local date of the last writer, which is all that earlier versions go by. */
   day: z.string(),
+  /** When `today` starts again from 0. A moment and not a date, so that all time zones agree. */
+  dayEndsAt: z.optional(z.number()),
   lastNumber: z.number(),
   tickets: z.array(ticket),
   lanes: z.object({ interactive: counts, automated: counts }),
@@ -59,11 +64,23 @@ export function advance(ledger: Ledger, now: number): void {
     ledger.beatAt = now;
   }
   // The beats catch what the pid cannot: a frozen process, or a pid that another program has been given.
-  ledger.tickets = ledger.tickets.filter(({ pid, missedBeats }) => missedBeats <= maxMissedBeats && isAlive(pid));
+  ledger.tickets = ledger.tickets.filter(({ pid, missedBeats }) => missedBeats <= maxMissedBeats && pidExists(pid));
   ledger.spent = ledger.spent.filter(({ until }) => until > now);
-  const day = localDay(now);
-  if (ledger.day !== day) for (const lane of Object.values(ledger.lanes)) lane.today = 0;
-  ledger.day = day;
+  advanceDay(ledger, now);
+}
+
+function advanceDay(ledger: Ledger, now: number): void {
+  const midnight = nextMidnight(now);
+  const end = ledger.dayEndsAt ?? nextMidnight(new Date(`${ledger.day}T12:00`).getTime() || now);
+  ledger.day = localDay(now);
+  if (now < end) {
+    // Only a clock that was set back by days puts the end this far off.
+    ledger.dayEndsAt = end - now > 48 * hour ? midnight : end;
+    return;
+  }
+  for (const lane of Object.values(ledger.lanes)) lane.today = 0;
+  // Another zone's midnight may be an hour after the last one. The shortest real day has 23 hours.
+  ledger.dayEndsAt = midnight - end >= 23 * hour ? midnight : end + 24 * hour;
 }
 
 export function countStart(ledger: Ledger, lane: Lane, { windowMs }: LaneLimits, now: number): void {
@@ -85,12 +102,4 @@ function shift(ledger: Ledger, ms: number): void {
   if (ledger.breaker) ledger.breaker.until += ms;
   for (const quota of ledger.spent) quota.until += ms;
   for (const lane of Object.values(ledger.lanes)) for (const start of lane.starts) start[0] += ms;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return pid === process.pid || process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }

@@ -4,7 +4,7 @@ import type { Lane, LimitOptions } from '../config/limits.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { fileName } from '../state/paths.ts';
-import { type Outcome, recordOutcome } from './breaker.ts';
+import { type FinishedTurn, recordTurn, type TurnResult } from './breaker.ts';
 import { type Applicant, decide } from './decide.ts';
 import { beatMs, countStart, type Ledger, type Ticket } from './ledger.ts';
 import { LedgerFile } from './ledger-file.ts';
@@ -17,6 +17,8 @@ export { describeStatus, type LimiterStatus } from './status.ts';
 interface AdmitRequest {
   lane: Lane;
   model: string | undefined;
+  /** An API key has a quota for each model, where a sign-in has one for each group. */
+  quotaPerModel?: boolean;
   signal: AbortSignal;
   /** Gets a line to show when the turn has to wait, and again when the reason changes. */
   onWait(reason: string): void;
@@ -25,12 +27,12 @@ interface AdmitRequest {
 }
 
 export interface Slot {
-  /** Gives up the slot while the turn waits for a person or a host tool. */
+  /** Gives up the slot if the turn's wait for a person or a host tool lasts. */
   pause(): void;
   /** Takes it back at once, even if the lane is full, because agy cannot be held back in the middle of a turn. */
   resume(): void;
-  /** Only the first call counts. `neutral` is for an end that says nothing about the service, such as a Stop. */
-  release(result: Outcome['result']): void;
+  /** Only the first call counts. */
+  release(result: TurnResult): void;
 }
 
 interface Waiter extends Applicant {
@@ -40,11 +42,13 @@ interface Waiter extends Applicant {
 }
 
 const pollMs = 50;
+/** Most answers come at once, from a rule. Letting another turn in for each of them would overfill the lane. */
+const pauseAfterMs = 1000;
 const longestTimer = 2 ** 31 - 1;
 
 /** Paces the turns of one account, together with every other process that uses the same state folder. */
 export class Limiter {
-  /** The state file. Each write replaces it, so watch its folder. */
+  /** The state file. A write may replace it, so watch its folder. */
   readonly path: string;
   private readonly settings: Settings;
   private readonly file: LedgerFile;
@@ -62,7 +66,7 @@ export class Limiter {
   }
 
   /** Resolves when the turn may start, and counts it. */
-  async admit({ lane, model, signal, onWait, queueTimeoutMs }: AdmitRequest): Promise<Slot> {
+  async admit({ lane, model, quotaPerModel = false, signal, onWait, queueTimeoutMs }: AdmitRequest): Promise<Slot> {
     signal.throwIfAborted();
     if (this.settings.problem) throw this.settings.problem;
     const timeoutMs = queueTimeoutMs ?? this.settings.lanes[lane].queueTimeoutMs;
@@ -93,7 +97,7 @@ export class Limiter {
         queued: false,
         start: () => {
           leave();
-          resolve(this.slotFor(ticket, model));
+          resolve(this.slotFor(ticket, { model, quotaPerModel }));
         },
         wait: (reason) => {
           if (timeoutMs > 0) deadline ??= setTimeout(onTimeout, Math.min(timeoutMs, longestTimer));
@@ -126,23 +130,29 @@ export class Limiter {
     return this.file.sync();
   }
 
-  private slotFor(ticket: Ticket, model: string | undefined): Slot {
+  private slotFor(ticket: Ticket, turn: Omit<FinishedTurn, 'result' | 'probe'>): Slot {
     let released = false;
+    let pausing: NodeJS.Timeout | undefined;
     const hold = (held: boolean): void => {
-      if (released) return;
+      clearTimeout(pausing);
+      pausing = undefined;
+      if (released || held === this.tickets.has(ticket)) return;
       if (held) this.tickets.add(ticket);
       else this.tickets.delete(ticket);
       this.file.syncSoon();
     };
     return {
-      pause: () => hold(false),
+      pause: () => {
+        pausing ??= setTimeout(() => hold(false), pauseAfterMs).unref();
+      },
       resume: () => hold(true),
       release: (result) => {
         if (released) return;
-        const outcome = { result, model, probe: ticket.probe };
-        this.changes.push((ledger, now) => recordOutcome(ledger, outcome, this.settings, now));
+        const finished = { ...turn, result, probe: ticket.probe };
+        this.changes.push((ledger, now) => recordTurn(ledger, finished, this.settings, now));
         hold(false);
         released = true;
+        this.file.syncSoon();
       },
     };
   }
@@ -194,6 +204,6 @@ function statePath(stateDir: string, account: string): string {
 }
 
 function timedOut(lane: Lane, timeoutMs: number, reason: string): AgyError {
-  const message = `This turn waited ${span(timeoutMs)} and did not start: ${reason}. Send it again, or raise limits.${lane}.`;
-  return new AgyError({ kind: 'limited', message });
+  const what = `This turn waited ${span(timeoutMs)} and did not start: ${reason}`;
+  return new AgyError({ kind: 'limited', what, fix: `Send it again, or raise limits.${lane}.` });
 }

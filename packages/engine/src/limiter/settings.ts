@@ -33,8 +33,8 @@ export function readSettings(options: LimitOptions = {}): Settings {
   const variable = (name: string, fallback: string, pattern: RegExp, rule: string): string => {
     const value = process.env[`AGY_GUARD_${name}`]?.trim() || fallback;
     if (pattern.test(value)) return value;
-    const message = `AGY_GUARD_${name} must be ${rule}, got ${JSON.stringify(value)}. Correct it or unset it.`;
-    problem ??= new AgyError({ kind: 'bad-input', message });
+    const what = `AGY_GUARD_${name} must be ${rule}, got ${JSON.stringify(value)}`;
+    problem ??= new AgyError({ kind: 'bad-input', what, fix: 'Correct it or unset it.' });
     return fallback;
   };
   const number = (name: string, fallback: number): number =>

@@ -1,7 +1,8 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { orUndefined } from '../errors/or-undefined.ts';
-import { day, prune } from '../state/prune.ts';
+import { day, type Entry, prune, uuid } from '../state/prune.ts';
+import { readStart } from '../state/small-file.ts';
 
 const maxBytes = 1_000_000;
 const maxAgeMs = 7 * day;
@@ -19,7 +20,7 @@ export class RunLog {
 
   write(line: string): void {
     if (this.bytes > maxBytes) return;
-    if (this.bytes === 0) void prune(dirname(this.path), maxAgeMs);
+    if (this.bytes === 0) void prune(dirname(this.path), maxAgeMs, isOurLog);
     const entry = `${new Date().toISOString()} ${line}\n`;
     this.bytes += Buffer.byteLength(entry);
     orUndefined(() => {
@@ -27,4 +28,13 @@ export class RunLog {
       appendFileSync(this.path, this.bytes > maxBytes ? 'The log is full.\n' : entry, { mode: 0o600 });
     });
   }
+}
+
+const runLogName = /^\d{4}-\d\d-\d\d-[a-hjkmnp-s]{8}\.log$/;
+/** agy's own log, which we have it write here for the lean agent. */
+const agyLogName = new RegExp(`^agy-${uuid}\\.log$`);
+
+function isOurLog({ name, path, isFolder, isPrivate }: Entry): boolean {
+  if (agyLogName.test(name)) return !isFolder;
+  return runLogName.test(name) && isPrivate && /^[\d-]{10}T[\d:]{8}\.\d{3}Z /.test(readStart(path) ?? '');
 }

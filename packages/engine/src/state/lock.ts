@@ -1,7 +1,9 @@
-import { mkdirSync, rmdirSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { lstatSync, rmdirSync, unlinkSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { isRunning, thisProcess } from './holder.ts';
+import { prune } from './prune.ts';
+import { errorCode, inFolderOf, readText, withFile } from './small-file.ts';
 
 interface LockOptions {
   signal?: AbortSignal;
@@ -9,32 +11,106 @@ interface LockOptions {
   onWait?: () => void;
 }
 
-/** Takes the lock for `path` across processes, and returns its release. A killed holder's lock is free after 5 s. */
-export async function lock(path: string, { signal, onWait }: LockOptions = {}): Promise<() => void> {
-  // The library installs signal handlers when it loads, which a host that never uses agy must not get.
-  const { lockSync } = (await import('proper-lockfile')).default;
+type Unlock = () => void;
+
+const opening = 'opencode-agy ';
+const unsignedLifeMs = 5000;
+
+/**
+ * The lock files that this process holds, so that its own turns take turns even if the disk takes no file. Global,
+ * because a host can load this module more than once.
+ */
+const registry = globalThis as Record<symbol, Set<string> | undefined>;
+const held = registry[Symbol.for('opencode-agy.locks')] ?? new Set<string>();
+registry[Symbol.for('opencode-agy.locks')] = held;
+
+/**
+ * Takes the lock for `path` across processes, and returns its release. The lock is a file that names its holder: a
+ * suspended holder keeps it, and a dead one's is free at once.
+ */
+export async function lock(path: string, { signal, onWait }: LockOptions = {}): Promise<Unlock> {
   for (let tries = 0; ; tries++) {
     signal?.throwIfAborted();
-    try {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      let held = true;
-      const release = lockSync(path, {
-        realpath: false,
-        stale: 5000,
-        update: 1000,
-        onCompromised: () => (held = false),
-      });
-      return () => {
-        if (held) orUndefined(release);
-        held = false;
-      };
-    } catch (error) {
-      // On a full or read-only disk nobody can hold a lock, and the chat goes on without one.
-      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') return () => {};
-    }
+    const unlock = tryLock(path) ?? (await takeOver(path));
+    if (unlock) return unlock;
     if (tries === 14) onWait?.();
-    // A dead holder's lock expires by its age, which it never reaches once the clock has been set back.
-    orUndefined(() => statSync(`${path}.lock`).mtimeMs > Date.now() + 5000 && rmdirSync(`${path}.lock`));
     await sleep(Math.min(2 ** tries, 100) * (0.5 + Math.random()), undefined, { signal });
   }
+}
+
+/** Undefined if the lock is taken, even by a dead process. */
+export function tryLock(path: string): Unlock | undefined {
+  const file = `${path}.lock`;
+  if (held.has(file)) return undefined;
+  let made = false;
+  try {
+    inFolderOf(file, () =>
+      withFile(file, 'wx', (descriptor) => {
+        made = true;
+        writeSync(descriptor, opening + thisProcess());
+      }),
+    );
+  } catch (error) {
+    if (errorCode(error) === 'EEXIST') return undefined;
+    // On a full or read-only disk nobody can store a lock, and the chat goes on without one.
+  }
+  return hold(file, made);
+}
+
+export const isLocked = (path: string): boolean => held.has(`${path}.lock`) || readText(`${path}.lock`) !== undefined;
+
+/** Deletes the old locks of processes that were killed. */
+export const pruneLocks = (folder: string, maxAgeMs: number): Promise<void> =>
+  prune(folder, maxAgeMs, async ({ name, path }) => {
+    return name.endsWith('.lock') && readText(path)?.startsWith(opening) === true && (await isAbandoned(path));
+  });
+
+function hold(file: string, isStored: boolean): Unlock {
+  held.add(file);
+  let released = false;
+  return () => {
+    if (released) return;
+    released = true;
+    held.delete(file);
+    if (isStored) discard(file);
+  };
+}
+
+/** Others wait for as long as the file names a living process, so a removal that fails is tried again. */
+function discard(file: string): void {
+  try {
+    unlinkSync(file);
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return;
+    setTimeout(() => !held.has(file) && readText(file) === opening + thisProcess() && discard(file), 2000).unref();
+  }
+}
+
+async function takeOver(path: string): Promise<Unlock | undefined> {
+  const file = `${path}.lock`;
+  if (!(await isAbandoned(file))) return undefined;
+  // Under a lock of its own: else the slower of two waiters would remove the lock that the faster has just taken.
+  const unlockRemoval = tryLock(file) ?? (await takeOver(file));
+  if (!unlockRemoval) return undefined;
+  try {
+    if (!(await isAbandoned(file)) || held.has(file)) return undefined;
+    const text = readText(file);
+    if (text && !text.startsWith(opening)) return hold(file, false);
+    (text === undefined ? rmdirSync : unlinkSync)(file);
+    return tryLock(path);
+  } catch {
+    return hold(file, false);
+  } finally {
+    unlockRemoval();
+  }
+}
+
+async function isAbandoned(file: string): Promise<boolean> {
+  if (held.has(file)) return false;
+  const text = readText(file);
+  if (text === opening + thisProcess()) return true;
+  // The holder may have let go and ended while we asked, and the file then be somebody else's.
+  if (text?.startsWith(opening)) return !(await isRunning(text.slice(opening.length))) && readText(file) === text;
+  // Its holder was killed before it could sign, or is an earlier version, which keeps touching a folder.
+  return orUndefined(() => Math.abs(Date.now() - lstatSync(file).mtimeMs) > unsignedLifeMs) === true;
 }

@@ -1,19 +1,46 @@
+import { createHash } from 'node:crypto';
 import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 
-/** An id from a host or from agy as one harmless file name. */
-export const fileName = (id: string): string =>
-  id.slice(0, 100).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
+const maxPathLength = 4096;
+const maxPathDepth = 256;
+const maxLinks = 40;
 
-/** Where a path really leads, even if the file or a link's target does not exist yet. */
-export function realPath(path: string, links = 0): string {
-  const real = orUndefined(() => realpathSync.native(path));
-  if (real || dirname(path) === path || links > 40) return real ?? path;
-  const parent = realPath(dirname(path), links);
-  const target = orUndefined(() => readlinkSync(path));
-  return target ? realPath(resolve(parent, target), links + 1) : join(parent, basename(path));
+/** An id from a host or from agy as one harmless file name, which no other id has. */
+export function fileName(id: string): string {
+  // Only these characters escape to exactly two digits, so that the name can be read in one way.
+  const escaped = /^[ -\xff]{0,100}$/.test(id)
+    ? id.replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
+    : undefined;
+  if (escaped !== undefined && escaped.length <= 200) return escaped;
+  return `${id.slice(0, 40).replace(/[^\w-]/g, '_')}~${createHash('sha256').update(id, 'utf16le').digest('hex')}`;
 }
+
+/** Where a path really leads, even if the file or a link's target does not exist yet. Throws if it is too long. */
+export function realPath(path: string): string {
+  if (isTooLong(path)) {
+    const what = `A path may have ${maxPathLength} characters and ${maxPathDepth} levels, and this one has more`;
+    throw new AgyError({ kind: 'bad-input', what });
+  }
+  // One count for the whole path: with a count for each level, links that loop would take for ever.
+  let links = 0;
+  const follow = (from: string): string => {
+    const real = orUndefined(() => realpathSync.native(from));
+    if (real || dirname(from) === from) return real ?? from;
+    const parent = follow(dirname(from));
+    const inParent = join(parent, basename(from));
+    const target = orUndefined(() => readlinkSync(inParent));
+    if (!target || ++links > maxLinks) return inParent;
+    const next = underFolder(parent, target);
+    return isTooLong(next) ? realPath(next) : follow(next);
+  };
+  return follow(path);
+}
+
+const isTooLong = (path: string): boolean =>
+  path.length > maxPathLength || path.split(/[\\/]/).length > maxPathDepth + 1;
 
 export function isInside(folder: string, path: string): boolean {
   const steps = relative(folder, path);
@@ -24,8 +51,10 @@ export function isInside(folder: string, path: string): boolean {
 export const underFolder = (folder: string, path: string): string =>
   isAbsolute(path) ? path : `${folder}${sep}${path}`;
 
-/** The path in its plain form, or undefined if that would be another file than the one that it leads to. */
+/** The path in its plain form, or undefined if it is too long or that would be another file than the one it leads to. */
 export function plainPath(folder: string, path: string): string | undefined {
+  const given = underFolder(folder, path);
+  if (isTooLong(given)) return undefined;
   const plain = resolve(folder, path);
-  return !path.includes('..') || realPath(plain) === realPath(underFolder(folder, path)) ? plain : undefined;
+  return !path.includes('..') || orUndefined(() => realPath(plain) === realPath(given)) ? plain : undefined;
 }

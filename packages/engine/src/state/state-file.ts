@@ -1,65 +1,116 @@
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { readdirSync, renameSync, statSync, unlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { pruneLocks } from './lock.ts';
+import { isPrivate, prune, uuid } from './prune.ts';
+import { readStart, readText, writeText } from './small-file.ts';
+import { currentText, dropFromMemory, keepInMemory, unsavedIn } from './unsaved.ts';
 
 const version = 1;
-const envelope = z.object({ version: z.number(), data: z.unknown() });
+const opening = `{"version":${version},"data":`;
+const envelope = z.object({ version: z.number(), data: z.optional(z.unknown()) });
 
 /**
- * A small versioned JSON file that only this user can read. Everything kept this way can be rebuilt, so no method
- * throws: a full disk must not stop a chat. The calls are synchronous because they cost less than a thread hop.
+ * A small versioned JSON file that only this user can read. No method throws: a full disk must not stop a chat, so what
+ * cannot be stored is kept in memory. The calls are synchronous because they cost less than a thread hop.
  */
 export class StateFile<T> {
+  /** The last text that was found to be sound, which spares a write after a read its parse. */
+  private sound?: string;
+
   constructor(
     readonly path: string,
     private readonly schema: z.ZodMiniType<T>,
   ) {}
 
-  /** Undefined when the file is missing, from a newer version, or damaged. A damaged file is set aside. */
+  /** Undefined when the file is missing, damaged, from a newer version or not ours. */
   read(): T | undefined {
-    return this.load().data;
+    return this.parse(currentText(this.path))?.data;
   }
 
-  /** False when nothing was stored. A file from a newer version is left untouched. */
+  exists(): boolean {
+    return currentText(this.path) !== undefined;
+  }
+
+  /** False when it is only in memory. A damaged file is set aside; a newer version's, or anybody else's, stays as it is. */
   write(data: T): boolean {
-    if (this.isNewer()) return false;
-    // Not a library's atomic write, since those install signal handlers in the host as they load.
-    const draft = `${this.path}.${randomUUID()}.tmp`;
+    return this.store(serialise(data));
+  }
+
+  /** Makes `data` what this process reads, until the file changes. */
+  keepInMemory(data: T): void {
+    keepInMemory(this.path, serialise(data));
+  }
+
+  remove(): void {
+    this.store(undefined);
+  }
+
+  private store(text: string | undefined): boolean {
     try {
-      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      // An fsync on every turn would hold up all the other chats, for a file that can be rebuilt.
-      writeFileSync(draft, JSON.stringify({ version, data }), { mode: 0o600 });
-      renameSync(draft, this.path);
+      if (text === undefined) this.unlink();
+      else this.overwrite(text);
+      dropFromMemory(this.path);
       return true;
-    } catch {
-      orUndefined(() => rmSync(draft));
+    } catch (error) {
+      if (text === undefined && this.parse(readText(this.path)) === undefined) dropFromMemory(this.path);
+      else keepInMemory(this.path, text, { error, retry: () => this.store(text) });
       return false;
     }
   }
 
-  remove(): void {
-    if (!this.isNewer()) orUndefined(() => rmSync(this.path, { force: true }));
+  private overwrite(text: string): void {
+    writeText(this.path, text, (old) => this.check(old));
+    this.sound = text;
   }
 
-  private isNewer(): boolean {
-    // Our own file is known by its start, which spares every write a parse.
+  private unlink(): void {
+    const old = readText(this.path);
+    if (old !== undefined && this.check(old)) unlinkSync(this.path);
+  }
+
+  /** True for a sound file. Sets a damaged one aside, and throws if the file is not ours to change. */
+  private check(text: string): boolean {
+    if (text === this.sound || this.parse(text)) return true;
+    const json: unknown = orUndefined(() => JSON.parse(text));
+    if ((envelope.safeParse(json).data?.version ?? 0) > version)
+      throw new Error(`${this.path} is from a newer version`);
+    // A crash of the machine can leave any bytes, but not another mode.
+    const isOurs = text.startsWith(opening) || (json === undefined && isPrivate(statSync(this.path)));
+    if (!isOurs) throw new Error(`${this.path} belongs to another program`);
+    renameSync(this.path, `${this.path}.damaged`);
+    return false;
+  }
+
+  private parse(text: string | undefined): { data: T } | undefined {
+    if (text === undefined) return undefined;
+    const stored = orUndefined(() => envelope.parse(JSON.parse(text)));
+    const result = stored?.version === version ? this.schema.safeParse(stored.data) : undefined;
+    if (!result?.success) return undefined;
+    this.sound = text;
+    return result;
+  }
+}
+
+const serialise = (data: unknown): string => JSON.stringify({ version, data });
+
+/** The paths of a folder's state files, those that are only in memory included. */
+export function stateFilesIn(folder: string): string[] {
+  const stored = (orUndefined(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+  return [...new Set([...stored, ...unsavedIn(folder)])].filter((path) => path.endsWith('.json'));
+}
+
+const leftover = new RegExp(`\\.json\\.(damaged|${uuid}\\.tmp)$`);
+
+/** Deletes a folder's old state files, and what killed processes have left beside them. */
+export async function pruneStateFiles(folder: string, maxAgeMs: number, schema: z.ZodMiniType): Promise<void> {
+  await prune(folder, maxAgeMs, ({ name, path, isFolder }) => {
+    const start = isFolder ? undefined : readStart(path);
+    if (leftover.test(name)) return start?.startsWith(opening) === true || (start === '' && name.endsWith('.tmp'));
     return (
-      !orUndefined(() => readFileSync(this.path, 'utf8'))?.startsWith(`{"version":${version},`) &&
-      this.load().newer === true
+      name.endsWith('.json') && start?.startsWith(opening) === true && new StateFile(path, schema).read() !== undefined
     );
-  }
-
-  private load(): { data?: T; newer?: true } {
-    const text = orUndefined(() => readFileSync(this.path, 'utf8'));
-    if (text === undefined) return {};
-    try {
-      const stored = envelope.parse(JSON.parse(text));
-      return stored.version > version ? { newer: true } : { data: this.schema.parse(stored.data) };
-    } catch {
-      orUndefined(() => renameSync(this.path, `${this.path}.damaged`));
-      return {};
-    }
-  }
+  });
+  await pruneLocks(folder, maxAgeMs);
 }

@@ -42,7 +42,16 @@ export class Attempt {
       if (delivery.resume) await this.lock(delivery.resume.id);
       const { lane, model, queueTimeoutMs } = job;
       const onWait = (reason: string): void => turn.emit({ type: 'progress', text: `… ${reason}` });
-      slot = await engine.limiter(job.account.name).admit({ lane, model, queueTimeoutMs, signal: turn.signal, onWait });
+      slot = await engine
+        .limiter(job.account.name)
+        .admit({
+          lane,
+          model,
+          quotaPerModel: job.account.auth === 'api-key',
+          queueTimeoutMs,
+          signal: turn.signal,
+          onWait,
+        });
       // The slot is free while an answer is awaited, so that a child turn never queues behind its parent.
       turn.onWaiting = (isWaiting) => (isWaiting ? slot?.pause() : slot?.resume());
       if (turn.isWaiting) slot.pause();

@@ -26,6 +26,8 @@ const bucket = z.object({
   window: z.nullish(z.string()),
   remaining_fraction: z.number(),
   reset_time: z.nullish(z.string()),
+  /** The window does not apply to this account, whatever its fraction says. */
+  disabled: z.nullish(z.boolean()),
 });
 const group = z.object({ name: z.string(), buckets: z.nullish(z.array(z.unknown())) });
 const output = z.object({ command: z.object({ data: z.object({ groups: z.array(group) }) }) });
@@ -89,7 +91,7 @@ const lengths = new Map([
 
 function toWindow(name: string, raw: unknown): QuotaWindow[] {
   const { data } = bucket.safeParse(raw);
-  if (!data) return [];
+  if (!data || data.disabled) return [];
   const remaining = Math.min(Math.max(data.remaining_fraction, 0), 1);
   const resetsAt = Date.parse(data.reset_time ?? '') || undefined;
   return [{ group: oneLine(name, 60), window: oneLine(data.window ?? data.id ?? '', 24), remaining, resetsAt }];

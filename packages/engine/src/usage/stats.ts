@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
-import { type RequestRecord, readRequests } from './request-log.ts';
+import { readRequests } from './request-log.ts';
+import type { RequestRecord } from './request-row.ts';
 import { type Summary, Tally } from './tally.ts';
 
 export interface StatsFilter {

@@ -1,6 +1,6 @@
 import type { AgyErrorKind } from '../errors/agy-error.ts';
 import type { Usage } from '../events/events.ts';
-import type { RequestRecord } from './request-log.ts';
+import type { RequestRecord } from './request-row.ts';
 
 export interface Summary {
   requests: number;

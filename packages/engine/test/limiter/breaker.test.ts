@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { AgyError, type QuotaScope } from '../../src/errors/agy-error.ts';
 import { describeStatus, type Limiter } from '../../src/limiter/limiter.ts';
 import { admit, enqueue, failure, freezeClock, noon, run, setUp } from './harness.ts';
 
@@ -15,11 +16,11 @@ async function halfOpen(): Promise<Limiter> {
   return limiter;
 }
 
-test('four service failures in a row pause every lane, until a reset', async () => {
+test('four refusals in a row pause every lane, until a reset', async () => {
   const { limiter, other } = setUp();
-  for (const kind of ['capacity', 'network', 'crash', 'timeout'] as const) await run(limiter, failure(kind));
+  for (let turn = 0; turn < 4; turn++) await run(limiter, failure('capacity'));
   await expect(admit(limiter)).rejects.toThrow(
-    'Requests to agy are paused because 4 turns in a row failed (last: timeout). ' +
+    'Requests to agy are paused because Google had no room for 4 turns in a row. ' +
       'The pause ends at 12:05 (in 5m). Run `opencode-agy reset` to end it now.',
   );
   await expect(admit(other, { lane: 'automated' })).rejects.toMatchObject({ kind: 'limited' });
@@ -66,14 +67,14 @@ test('a failed probe starts a new pause, and refuses the turns that waited', asy
   const limiter = await halfOpen();
   const probe = await admit(limiter);
   const { slot } = await enqueue(limiter);
-  probe.release(failure('network'));
+  probe.release(failure('capacity'));
   await expect(slot).rejects.toMatchObject({ kind: 'limited', resetsAt: noon + 2 * pause });
 });
 
 test('the child of a paused probe does not wait for it', async () => {
   const limiter = await halfOpen();
   (await admit(limiter)).pause();
-  await run(limiter, 'ok', { lane: 'automated' });
+  await run(limiter, 'ok', { lane: 'automated', onWait() {} });
   expect(limiter.status().breaker.state).toBe('closed');
 });
 
@@ -98,4 +99,32 @@ test('quota with no reset time closes its group for one pause, or until a reset'
   expect(describeStatus(limiter.status())).toContain('Quota: Gemini models spent, resets at 12:05 (in 5m)');
   await limiter.reset();
   expect(limiter.status().closedGroups).toEqual([]);
+});
+
+test.each(['crash', 'timeout', 'network', 'protocol', 'failed', 'refused', 'ineligible'] as const)(
+  'eight turns that end together with a failure of kind %s pause nothing',
+  async (kind) => {
+    const { limiter } = setUp();
+    const slots = await Promise.all(Array.from({ length: 8 }, () => admit(limiter)));
+    for (const slot of slots) slot.release(failure(kind));
+    expect(limiter.status()).toMatchObject({ breaker: { state: 'closed' }, errorStreak: 0 });
+  },
+);
+
+const spent = (quotaScope?: QuotaScope): AgyError => new AgyError({ kind: 'quota', what: 'Spent', quotaScope });
+
+test.each([
+  ['Google names the model', spent('model'), false],
+  ['the account is an API key', spent(), true],
+])('spent quota closes one model only when %s', async (_, error, quotaPerModel) => {
+  const { limiter } = setUp();
+  await run(limiter, error, { model: 'gemini-4-neon-high', quotaPerModel });
+  await expect(admit(limiter, { model: 'gemini-4-neon-high' })).rejects.toMatchObject({ quotaScope: 'model' });
+  await expect(admit(limiter, { model: 'gemini-3.8-flash-low' })).resolves.toBeDefined();
+});
+
+test('a spent balance closes every model', async () => {
+  const { limiter } = setUp();
+  await run(limiter, spent('account'), { quotaPerModel: true });
+  await expect(admit(limiter, { model: 'claude-opus-5-5-low' })).rejects.toMatchObject({ quotaScope: 'account' });
 });

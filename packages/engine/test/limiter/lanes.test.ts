@@ -58,6 +58,18 @@ test('a child runs while its parent is paused, and resuming neither waits nor co
   expect(limiter.status().lanes.interactive.running).toBe(1);
 });
 
+test('a turn that is answered at once keeps its slot, so the lane does not overfill', async () => {
+  const { limiter } = setUp(single);
+  const first = await admit(limiter);
+  const second = await enqueue(limiter);
+  first.pause();
+  await limiter.reset();
+  first.resume();
+  expect(limiter.status().lanes.interactive).toMatchObject({ running: 1, queued: 1 });
+  first.release('ok');
+  await second.slot;
+});
+
 test('a stopped wait rejects with the reason, leaves the queue and is not counted', async () => {
   const { limiter, other } = setUp(single);
   await admit(limiter);

@@ -1,28 +1,15 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, utimesSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import type { LimitOptions } from '../../src/config/limits.ts';
+import { lock } from '../../src/state/lock.ts';
+import { bundle } from '../state/bundle.ts';
 import { admit, setUp } from './harness.ts';
 
-const program = join(tmpdir(), 'contender.mjs');
-
-// Bundled once, so that eight processes do not each compile it.
-beforeAll(async () => {
-  await build({
-    entryPoints: [fileURLToPath(new URL('contender.ts', import.meta.url))],
-    outfile: program,
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    banner: { js: "import{createRequire}from'node:module';const require=createRequire(import.meta.url);" },
-  });
-});
+const program = await bundle(new URL('contender.ts', import.meta.url));
 
 function start(
   role: string,
@@ -77,22 +64,11 @@ test('a result released just before process.exit is stored', async () => {
   expect(limiter.status().breaker.state).toBe('open');
 });
 
-test.concurrent('the lock of a process that was killed while holding it expires', async () => {
+test.concurrent('a process that keeps the lock does not stop turns, and its file is left alone', async () => {
   const { limiter } = setUp();
-  mkdirSync(dirname(limiter.path));
-  const script = `require('proper-lockfile').lockSync(process.argv[1], { realpath: false }); process.kill(process.pid, 'SIGKILL')`;
-  const holder = spawn(process.execPath, ['-e', script, limiter.path], {
-    cwd: dirname(fileURLToPath(import.meta.url)),
-  });
-  expect(await once(holder, 'exit')).toEqual([null, 'SIGKILL']);
+  await lock(limiter.path);
   await admit(limiter);
-  expect(limiter.status().lanes.interactive.running).toBe(1);
-});
-
-test.concurrent('a lock left from before the clock was set back is dropped', async () => {
-  const { limiter } = setUp();
-  mkdirSync(`${limiter.path}.lock`, { recursive: true });
-  utimesSync(`${limiter.path}.lock`, new Date(), new Date(Date.now() + 3_600_000));
   await admit(limiter);
-  expect(limiter.status().lanes.interactive.running).toBe(1);
+  expect(limiter.status().lanes.interactive.today).toBe(2);
+  expect(existsSync(limiter.path)).toBe(false);
 });

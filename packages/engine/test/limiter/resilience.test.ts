@@ -7,7 +7,10 @@ import { readSettings } from '../../src/limiter/settings.ts';
 import { admit, enqueue, failure, freezeClock, noon, run, setUp } from './harness.ts';
 
 beforeEach(() => void freezeClock());
-afterEach(() => void vi.useRealTimers());
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+});
 
 const hour = 3_600_000;
 
@@ -19,6 +22,42 @@ test('a clock that is set back makes no wait longer', async () => {
   await expect(admit(limiter)).rejects.toMatchObject({ resetsAt: noon - hour + 300_000 });
   vi.setSystemTime(noon - hour + 300_000);
   await run(limiter, 'ok');
+});
+
+test('the daily cap holds when the clock is set back to yesterday, and lifts at the same midnight', async () => {
+  const { limiter } = setUp({ interactive: { dailyCap: 1 } });
+  await run(limiter, 'ok');
+  vi.setSystemTime(noon - 20 * hour);
+  await expect(admit(limiter)).rejects.toMatchObject({ resetsAt: noon + 12 * hour });
+});
+
+test('a clock that was a year ahead does not hold the daily cap for a year', async () => {
+  const { limiter } = setUp({ interactive: { dailyCap: 1 } });
+  vi.setSystemTime(noon + 365 * 24 * hour);
+  await run(limiter, 'ok');
+  vi.setSystemTime(noon);
+  await expect(admit(limiter)).rejects.toMatchObject({ resetsAt: noon + 12 * hour });
+});
+
+test.each([
+  ['Pacific/Kiritimati', 'Pacific/Pago_Pago'],
+  ['Europe/Berlin', 'Europe/London'],
+  ['Asia/Tokyo', 'America/New_York'],
+])('hosts in %s and %s share one daily cap', async (...zones) => {
+  const { limiter } = setUp({ interactive: { dailyCap: 1 } });
+  const starts: number[] = [];
+  for (let hours = 0; hours < 5 * 24; hours++) {
+    vi.stubEnv('TZ', zones[hours % 2]);
+    vi.setSystemTime(noon + hours * hour);
+    await run(limiter, 'ok').then(
+      () => starts.push(hours),
+      () => {},
+    );
+  }
+  // The first day is a part of one.
+  const gaps = starts.slice(2).map((start, index) => start - (starts[index + 1] ?? 0));
+  expect(gaps.length).toBeGreaterThanOrEqual(3);
+  expect(Math.min(...gaps)).toBeGreaterThanOrEqual(23);
 });
 
 test('a holder keeps its slot through a sleep, and loses it when it stays silent', async () => {

@@ -85,3 +85,12 @@ describe.skipIf(!process.env.AGY_SHARED)('recordings', () => {
     expect(hoursLeft).toEqual([27, Number.NaN, Number.NaN, Number.NaN, 0]);
   });
 });
+
+test('a disabled window does not apply', () => {
+  const buckets = [
+    { window: '5h', remaining_fraction: 1, disabled: true },
+    { window: 'weekly', remaining_fraction: 0.5, disabled: false },
+  ];
+  const stdout = JSON.stringify({ command: { data: { groups: [{ name: 'Gemini Models', buckets }] } } });
+  expect(parseQuota(stdout, 0)?.windows).toMatchObject([{ window: 'weekly' }]);
+});

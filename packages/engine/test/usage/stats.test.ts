@@ -4,6 +4,7 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   statSync,
   utimesSync,
   writeFileSync,
@@ -13,7 +14,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { day } from '../../src/state/prune.ts';
-import { logRequest, type RequestRecord } from '../../src/usage/request-log.ts';
+import { logRequest } from '../../src/usage/request-log.ts';
+import { type RequestRecord, writeRow } from '../../src/usage/request-row.ts';
 import { summarise } from '../../src/usage/stats.ts';
 
 const monday = new Date(2027, 0, 11, 9, 30).getTime();
@@ -58,7 +60,7 @@ test('sums up by model, account and local hour', async () => {
   });
   expect(stats.byModel).toMatchObject([{ name: 'gemini-4-neon-high', requests: 3 }, { name: 'claude-opus' }]);
   expect(stats.byAccount).toMatchObject([{ name: 'default' }, { name: 'work', errors: 1, latencyMs: undefined }]);
-  expect([stats.heatMap[0]?.[9], stats.heatMap[6]?.[9]]).toEqual([3, 1]);
+  expect(stats.heatMap.map((hours) => hours[9])).toEqual([3, 0, 0, 0, 0, 0, 1]);
   expect(stats.latest).toEqual(week.toReversed());
 });
 
@@ -82,15 +84,16 @@ test('a private file is kept for each local day', () => {
     'requests',
   );
   expect(readdirSync(folder)).toEqual(['2027-01-11.jsonl', '2027-01-12.jsonl']);
-  expect([folder, join(folder, '2027-01-11.jsonl')].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+  expect(statSync(folder).mode & 0o777).toBe(0o700);
+  expect(statSync(join(folder, '2027-01-11.jsonl')).mode & 0o777).toBe(0o600);
 });
 
 test('files are pruned after 90 days', async () => {
   const stateDir = logged();
   mkdirSync(join(stateDir, 'requests'));
-  const [kept = '', old = ''] = [89, 91].map((age) => {
-    const path = join(stateDir, 'requests', `${age}.jsonl`);
-    writeFileSync(path, '');
+  const [kept = '', old = ''] = [89, 91].map((age, index) => {
+    const path = join(stateDir, 'requests', `2026-10-0${index + 1}.jsonl`);
+    writeFileSync(path, `\n${writeRow(record())}`);
     utimesSync(path, new Date(), new Date(Date.now() - age * day));
     return path;
   });
@@ -106,9 +109,9 @@ test('logging does not throw when nothing can be written', () => {
 });
 
 test('a torn, foreign or newer line costs no other record', async () => {
-  const line = '[1,5,"a","m","interactive","r","done",null,1,null,1,1,1,1,1,1]';
+  const line = writeRow(record({ at: 5 }));
   const torn = fc.nat(line.length - 1).map((end) => line.slice(0, end));
-  const junk = fc.oneof(torn, fc.json(), fc.constantFrom(line.replace('1', '2'), line.replace('5', '"5"')));
+  const junk = fc.oneof(torn, fc.json(), fc.constantFrom(line.replace('2', '3'), line.replace('5', '"5"')));
   const property = fc.asyncProperty(junk, fc.string({ unit: 'grapheme' }), async (text, route) => {
     const stateDir = logged(record());
     appendFileSync(join(stateDir, 'requests', '2027-01-11.jsonl'), `\n${text}`);
@@ -116,4 +119,34 @@ test('a torn, foreign or newer line costs no other record', async () => {
     expect((await summarise(stateDir)).latest).toEqual([record({ route }), record()]);
   });
   await fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test('a row names its fields', () => {
+  const text = readFileSync(join(logged(record()), 'requests', '2027-01-11.jsonl'), 'utf8');
+  expect(JSON.parse(text)).toEqual({ version: 2, ...record() });
+});
+
+test('positional rows are read, also in a file that goes on with named ones', async () => {
+  const stateDir = logged();
+  mkdirSync(join(stateDir, 'requests'));
+  const row = `[1,${monday},"default","gemini-4-neon-high","interactive","picked","failed","quota",1000,200,100,300,5,20,7,420]`;
+  writeFileSync(join(stateDir, 'requests', '2027-01-11.jsonl'), `\n${row}`);
+  logRequest(stateDir, record({ at: monday + 1 }));
+  const old = record({ outcome: 'failed', errorKind: 'quota', firstTextMs: 200 });
+  expect((await summarise(stateDir)).latest).toEqual([record({ at: monday + 1 }), old]);
+});
+
+test('a clock that was set back in a turn gives no negative time', async () => {
+  const { total } = await summarise(logged(record({ latencyMs: -3_600_000 })));
+  expect(total.latencyMs).toEqual({ median: 0, p95: 0 });
+});
+
+test("the user's own file with the day's name is not added to, and the request still counts", async () => {
+  const stateDir = logged();
+  const theirs = join(stateDir, 'requests', '2027-01-11.jsonl');
+  mkdirSync(join(stateDir, 'requests'));
+  writeFileSync(theirs, '{"url":"/"}\n');
+  logRequest(stateDir, record());
+  expect(readFileSync(theirs, 'utf8')).toBe('{"url":"/"}\n');
+  expect((await summarise(stateDir)).total.requests).toBe(1);
 });

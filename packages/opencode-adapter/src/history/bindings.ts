@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { day, type Engine, fileName, prune, StateFile } from '@opencode-agy/engine';
+import { day, type Engine, fileName, pruneStateFiles, StateFile } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 
 const maxBindings = 3;
@@ -53,14 +52,14 @@ export class Bindings {
 
   /** Whether the chat has ever had a binding, even if it has none now. */
   knows(chat: string): boolean {
-    return existsSync(this.file(chat).path);
+    return this.file(chat).exists();
   }
 
   save(chat: string, binding: Binding): void {
     const others = this.read(chat).filter(({ conversationId }) => conversationId !== binding.conversationId);
     this.replace(chat, [binding, ...others].slice(0, maxBindings));
     for (const { conversationId } of others.slice(maxBindings - 1)) this.engine.conversations.forget(conversationId);
-    this.pruning ??= setTimeout(() => prune(this.folder, maxAgeMs), 5000).unref();
+    this.pruning ??= setTimeout(() => pruneStateFiles(this.folder, maxAgeMs, fileSchema), 5000).unref();
   }
 
   /** Adds to a binding, unless another turn has written to its conversation since. */

@@ -1,9 +1,7 @@
-import { mkdirSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
-import { dirname, join, parse, resolve } from 'node:path';
+import { statSync, utimesSync } from 'node:fs';
+import { dirname, parse, resolve } from 'node:path';
 import type { Options } from '@opencode-agy/chat';
-import { AgyError, day, orUndefined, prune } from '@opencode-agy/engine';
-
-const scratchPrefix = 'agy-run-';
+import { AgyError, newScratchFolder, orUndefined } from '@opencode-agy/engine';
 
 /** Where agy works. `previous` is where this chat's conversation worked last. */
 export function workdirFor(options: Options, directory: string, previous?: string): string {
@@ -26,9 +24,7 @@ function scratchFolder(root: string, previous?: string): string {
     utimesSync(previous, new Date(), new Date());
     return previous;
   }
-  mkdirSync(root, { recursive: true, mode: 0o700 });
-  void prune(root, 7 * day, scratchPrefix);
-  return mkdtempSync(join(root, scratchPrefix));
+  return newScratchFolder(root);
 }
 
 const isFolder = (path: string): boolean => orUndefined(() => statSync(path).isDirectory()) === true;

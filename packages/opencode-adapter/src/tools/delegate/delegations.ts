@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { day, fileName, prune, StateFile } from '@opencode-agy/engine';
+import { day, fileName, pruneStateFiles, StateFile } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 
 const maxKept = 50;
@@ -30,6 +30,6 @@ export class Delegations {
   add(delegation: Delegation): void {
     const others = this.read().filter(({ conversationId }) => conversationId !== delegation.conversationId);
     this.file.write([delegation, ...others].slice(0, maxKept));
-    void prune(dirname(this.file.path), 30 * day);
+    void pruneStateFiles(dirname(this.file.path), 30 * day, z.array(schema));
   }
 }

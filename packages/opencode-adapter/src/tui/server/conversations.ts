@@ -1,11 +1,11 @@
-import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import {
   accountNames,
   isInside,
   listConversations,
-  orUndefined,
   type Resumable,
   resolveAccount,
+  stateFilesIn,
 } from '@opencode-agy/engine';
 import type { Binding } from '../../history/bindings.ts';
 import { type Runtime, turnsOf } from '../../runtime.ts';
@@ -62,8 +62,8 @@ function refuseWhileWorking(sessionId: string): void {
 }
 
 function savedBindings({ bindings }: Runtime): Map<string, Binding> {
-  const files = (orUndefined(() => readdirSync(bindings.folder)) ?? []).filter((name) => name.endsWith('.json'));
-  const all = files.flatMap((name) => bindings.read(name.slice(0, -'.json'.length)));
+  const files = stateFilesIn(bindings.folder);
+  const all = files.flatMap((path) => bindings.read(basename(path, '.json')));
   return new Map(all.map((binding) => [binding.conversationId, binding]));
 }
 
