@@ -49,7 +49,7 @@ describe.each(hosts)("agy's memory in $name", (host) => {
     expect(heard()[1]?.text).not.toContain('first');
     expect(conversations(heard())).toBe(1);
     expect(other.requests.at(-1)?.tools).toContain('read');
-    expect(other.requests.at(-1)?.tools.filter((name) => /agy_permission|apply_patch/.test(name))).toEqual([]);
+    expect(other.requests.at(-1)?.tools.filter((name) => /agy_permission|agy_card/.test(name))).toEqual([]);
   });
 
   test("plan and build switches, a file and the user's own command reach agy once, with no reminder", async () => {

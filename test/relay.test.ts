@@ -29,7 +29,7 @@ describe.each(hosts)("OpenCode's tools in place of agy's, in $name", (host) => {
       ['read', 'edit', host.shellTool].map((name) => `${name} completed`),
     );
     expect(heard()).toMatchObject([{ agent: 'host-tools', systemAppend: expect.stringMatching(/opencode/i) }]);
-    expect(heard()[0]?.mcpTools.filter((name) => /agy|apply_patch/.test(name))).toEqual([]);
+    expect(heard()[0]?.mcpTools.filter((name) => /agy/.test(name))).toEqual([]);
     expect((await chat.messages()).filter(({ tokens }) => tokens?.output)).toHaveLength(1);
     expect(rig.file('.agents')).toBeUndefined();
   });

@@ -1,15 +1,20 @@
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { anthropic } from './protocols/anthropic.ts';
+import { chatCompletions } from './protocols/chat-completions.ts';
+import { google } from './protocols/google.ts';
+import type { OtherRequest, OtherStep, Protocol } from './protocols/protocol.ts';
+import { responses } from './protocols/responses.ts';
 
-/** A second provider, `other/model`: an OpenAI-compatible server on loopback, which both hosts can talk to. */
+/** Other providers than agy, on loopback. Each has one model, `<id>/model`, and refuses what its vendor refuses. */
 export interface OtherProvider {
-  /** The part of `opencode.json` that adds it. */
+  /** The part of `opencode.json` that adds them. */
   config: { provider: Record<string, unknown> };
   /** Every request but those for a title. */
   requests: OtherRequest[];
+  titleRequests: OtherRequest[];
   /**
    * Answers the user message that contains `trigger` with these steps, one per request. After the last step it says
    * `other: <the results of the last tool calls>`; without a script, `other: <the user's text>`.
@@ -18,54 +23,55 @@ export interface OtherProvider {
   close(): Promise<void>;
 }
 
-export interface OtherRequest {
-  messages: { role: string; text: string }[];
-  tools: string[];
-  /** The required parameters of each tool. */
-  required: Record<string, string[] | undefined>;
-}
-
-/** A final text, a tool call, or several calls in parallel. */
-export type OtherStep = string | Call | Call[];
-
-interface Call {
-  tool: string;
-  input: object;
-}
-
-interface Body {
-  messages: { role: string; content: string | { text?: string }[] | null }[];
-  tools?: { function: { name: string; parameters?: { required?: string[] } } }[];
-}
+const protocols = { other: chatCompletions, responses, messages: anthropic, gemini: google };
+type ProviderId = keyof typeof protocols;
+export const otherProviders = Object.keys(protocols) as ProviderId[];
 
 // OpenCode 2 asks again for a summary that lacks its headings.
 const summary = '## Objective\n- Summary by other';
 
-export async function startOtherProvider(): Promise<OtherProvider> {
+export async function startOtherProvider(ids: ProviderId[] = ['other']): Promise<OtherProvider> {
   const requests: OtherRequest[] = [];
+  const titleRequests: OtherRequest[] = [];
   const scripts = new Map<string, OtherStep[]>();
+
+  function answer(protocol: Protocol | undefined, body: unknown): string {
+    if (!protocol) throw new Error('There is no such route.');
+    const request = protocol.read(body as never);
+    const isTitle = /title generator/i.test(request.messages[0]?.text ?? '');
+    (isTitle ? titleRequests : requests).push(request);
+    const events = protocol.events(isTitle ? 'Title by other' : nextStep(request, scripts));
+    return events.map((data) => (typeof data === 'string' ? `data: ${data}\n\n` : toEvent(data))).join('');
+  }
 
   const server = createServer(async (incoming, response) => {
     // A host that is stopped in mid-request leaves half a body.
-    const body = (await json(incoming).catch(() => undefined)) as Body | undefined;
+    const body = await json(incoming).catch(() => undefined);
     if (!body) return void response.destroy();
-    const request = readRequest(body);
-    const isTitle = /title generator/i.test(request.messages[0]?.text ?? '');
-    if (!isTitle) requests.push(request);
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
-    response.end(toEvents(isTitle ? 'Title by other' : nextStep(request, scripts)));
+    try {
+      const [path = ''] = (incoming.url ?? '').split('?');
+      const events = answer(
+        Object.values(protocols).find((protocol) => protocol.path.test(path)),
+        body,
+      );
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events);
+    } catch (refusal) {
+      const error = { type: 'invalid_request_error', status: 'INVALID_ARGUMENT', message: String(refusal) };
+      response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error }));
+    }
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
 
-  const other = {
+  const entry = (id: ProviderId) => ({
     name: 'Other',
-    npm: '@ai-sdk/openai-compatible',
+    npm: protocols[id].npm,
     options: { baseURL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, apiKey: 'unused' },
     models: { model: { name: 'Other model', tool_call: true, limit: { context: 200_000, output: 8000 } } },
-  };
+  });
   return {
-    config: { provider: { other } },
+    config: { provider: Object.fromEntries(ids.map((id) => [id, entry(id)])) },
     requests,
+    titleRequests,
     script: (trigger, ...steps) => void scripts.set(trigger, steps),
     async close() {
       server.close().closeAllConnections();
@@ -74,16 +80,8 @@ export async function startOtherProvider(): Promise<OtherProvider> {
   };
 }
 
-function readRequest({ messages, tools = [] }: Body): OtherRequest {
-  return {
-    messages: messages.map(({ role, content }) => ({
-      role,
-      text: Array.isArray(content) ? content.flatMap((part) => part.text ?? []).join('\n') : (content ?? ''),
-    })),
-    tools: tools.map((tool) => tool.function.name),
-    required: Object.fromEntries(tools.map((tool) => [tool.function.name, tool.function.parameters?.required])),
-  };
-}
+const toEvent = (data: object): string =>
+  `${'type' in data ? `event: ${data.type}\n` : ''}data: ${JSON.stringify(data)}\n\n`;
 
 /** Reads its place in the script from the request, so that many chats can share one provider. */
 function nextStep({ messages }: OtherRequest, scripts: Map<string, OtherStep[]>): OtherStep {
@@ -95,22 +93,4 @@ function nextStep({ messages }: OtherRequest, scripts: Map<string, OtherStep[]>)
   const taken = messages.slice(start).filter(({ role }) => role === 'assistant').length;
   const results = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
   return steps[taken] ?? `other: ${taken ? results.map((result) => result.text).join('\n') : text}`;
-}
-
-function toEvents(step: OtherStep): string {
-  const isText = typeof step === 'string';
-  const delta = isText ? { content: step } : { tool_calls: [step].flat().map(toToolCall) };
-  const chunks = [
-    { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
-    {
-      choices: [{ index: 0, delta: {}, finish_reason: isText ? 'stop' : 'tool_calls' }],
-      usage: { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 },
-    },
-  ];
-  return [...chunks.map((chunk) => JSON.stringify(chunk)), '[DONE]'].map((data) => `data: ${data}\n\n`).join('');
-}
-
-function toToolCall({ tool, input }: Call, index: number) {
-  const id = `call_${randomUUID()}`;
-  return { index, id, type: 'function', function: { name: tool, arguments: JSON.stringify(input) } };
 }

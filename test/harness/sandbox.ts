@@ -44,6 +44,8 @@ export interface Sandbox {
   run(args: string[], options?: { service?: boolean; stdin?: string }): Run;
   prompt(text: string, options?: PromptOptions): Run;
   serve(): Promise<Server>;
+  /** Rewrites the config, for the next start of the host. */
+  configure(changes: Pick<SandboxOptions, 'plugin' | 'options' | 'config'>): void;
   /** Resolves when the prompt takes input. */
   tui(options?: TuiOptions & { service?: boolean }): Promise<Tui>;
   /** Ends all that the sandbox started, and deletes it. */
@@ -82,6 +84,7 @@ export async function createSandbox(host: Host, options: SandboxOptions = {}): P
     // Through stdin, because the hosts put quotes around an argument that holds a space.
     prompt: (text, prompt = {}) => run(['run', ...promptFlags(host, prompt)], { stdin: text }),
     serve: () => startServer(host, project, run),
+    configure: (changes) => writeFiles(configFolder(home), configFiles(host, { ...options, ...changes })),
     async tui({ args = [], service, ...size } = {}) {
       const tui = await startTui(launch, { ...size, args: [...standalone(service), ...args] });
       cleanUps.push(tui.close);

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { type Chat, openChat } from './chat.ts';
 import type { Model, Selection } from './driver.ts';
 import { driverV1 } from './driver-v1.ts';
@@ -11,6 +12,8 @@ export interface Server {
   models(): Promise<Model[]>;
   /** A `title` prevents the host's title call. */
   newChat(options?: Selection & { directory?: string; title?: string }): Promise<Chat>;
+  /** Opens the chat that a host of this generation exported to that file. */
+  importChat(file: string): Promise<Chat>;
   /** Stops the server if it runs and starts it again. Chats stay usable. */
   restart(signal?: NodeJS.Signals): Promise<void>;
   stop(signal?: NodeJS.Signals): Promise<void>;
@@ -51,6 +54,13 @@ export async function startServer(host: Host, project: string, start: (args: str
     models: () => driver.models(project),
     async newChat({ directory = project, title, ...selection } = {}) {
       return openChat({ driver, directory, streams }, await driver.createChat(directory, title), selection);
+    },
+    async importChat(file) {
+      const { info, messages } = JSON.parse(readFileSync(file, 'utf8'));
+      const location = { directory: project };
+      if (host.major === 1) await start(['import', file]);
+      else await request('POST', '/api/experimental/session/import', { info, messages, location });
+      return openChat({ driver, directory: project, streams }, info.id, {});
     },
     async restart(signal) {
       await stop(signal);

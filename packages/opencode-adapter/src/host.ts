@@ -57,8 +57,12 @@ export const providerId = 'agy';
 export const providerName = 'Antigravity';
 /** OpenCode 1 can raise its permission prompt only from inside a tool. */
 export const permissionTool = 'agy_permission';
-/** OpenCode 2 draws a diff only for a tool of this name that it has run itself. */
-export const diffTool = 'apply_patch';
+/** On OpenCode 2 every card runs as this tool, which only reports what agy did. */
+export const cardTool = 'agy_card';
+/** How the id of every call that we write begins. */
+export const callIdPrefix = 'agy_';
+/** The result of a card that is open when a host's step ends. */
+export const stillRunning = 'Still running. It is shown again when it ends.';
 /** On OpenCode 1 the TUI plugin reaches the server plugin by publishing a command: this, and then JSON. */
 export const tuiSignal = 'agy.signal ';
 /** The same, in the other direction. */

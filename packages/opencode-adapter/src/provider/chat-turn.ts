@@ -7,7 +7,7 @@ import {
   type TurnEvent,
 } from '@opencode-agy/engine';
 import type { Chat } from '../history/chat.ts';
-import { diffTool } from '../host.ts';
+import { cardTool } from '../host.ts';
 import { hasTool } from '../read-call/read-call.ts';
 import { relayedResult } from '../read-call/read-tools.ts';
 import { Gate } from '../rules/gate.ts';
@@ -53,12 +53,11 @@ export class ChatTurn {
     this.sessionId = call.sessionId;
     this.workdir = workdirFor(options, call.directory, chat.bindings[0]?.directory);
     this.answer = new AnswerText(call.hostVersion !== undefined);
-    const viaDiffTool = host?.version === 2 && hasTool(call, diffTool);
     this.cards = new Cards({
       toolCards: options.toolCards,
       hostVersion: call.hostVersion ?? 1,
       directory: this.workdir,
-      viaDiffTool,
+      hasCardTool: () => host?.version === 2 && hasTool(this.chat.call, cardTool),
     });
     this.gate = this.openGate();
     this.turn = startTurn(runtime, chat, this.workdir);
@@ -200,6 +199,7 @@ export class ChatTurn {
       return;
     }
     this.runtime.turns.delete(this);
+    this.cards.suspend(this.out);
     this.chat.noteAnswer(this.answer.tail);
     this.out.finish({ ...end, error });
     this.runtime.events.emit('turn', this.sessionId, end);

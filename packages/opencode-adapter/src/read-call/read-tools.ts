@@ -1,22 +1,21 @@
 import type { LanguageModelV3Prompt, LanguageModelV3ToolResultOutput } from '@ai-sdk/provider';
 import type { Content, HostTools, ToolResult } from '@opencode-agy/engine';
 import { toContent } from '../history/to-content.ts';
-import { diffTool, permissionTool } from '../host.ts';
+import { cardTool, permissionTool } from '../host.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Call } from './read-call.ts';
 import { isToolMedia } from './read-history.ts';
 
-const ours = [permissionTool, 'agy', 'agy_status', 'agy_open', 'open_agy_session'];
+const ours = [permissionTool, cardTool, 'agy', 'agy_status', 'agy_open', 'open_agy_session'];
 /** The hosts' own tools that agy has one of its own for. */
 const agyHasToo =
   /^(bash|shell|read|write|edit|multiedit|patch|apply_patch|glob|grep|list|webfetch|websearch|question|todowrite|todoread|task|subagent)$/;
 
 /** The caller's tools that agy is offered, under the option `tools`. */
-export function toolsToRelay({ options, host }: Runtime, call: Call): HostTools | undefined {
+export function toolsToRelay({ options }: Runtime, call: Call): HostTools | undefined {
   if (options.tools === 'agy' || call.kind !== 'chat') return undefined;
   const lean = options.tools === 'opencode';
-  const isWithheld = (name: string): boolean =>
-    ours.includes(name) || (host?.version === 2 && name === diffTool) || (!lean && agyHasToo.test(name));
+  const isWithheld = (name: string): boolean => ours.includes(name) || (!lean && agyHasToo.test(name));
   const list = call.tools.flatMap((tool) =>
     tool.type !== 'function' || (call.hostVersion && isWithheld(tool.name))
       ? []

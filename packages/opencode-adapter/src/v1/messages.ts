@@ -2,6 +2,18 @@ import type { Hooks, PluginInput } from '@opencode-ai/plugin';
 
 type Client = PluginInput['client'];
 export type Stored = Parameters<NonNullable<Hooks['experimental.chat.messages.transform']>>[1]['messages'];
+export type ToolPart = Extract<Stored[number]['parts'][number], { type: 'tool' }>;
+
+/** The plugin's client has no method for some routes, but can make any request. */
+const httpOf = (client: Client): Record<'patch' | 'delete', (request: object) => Promise<unknown>> =>
+  Reflect.get(client, '_client');
+
+export const writePart = (client: Client, part: ToolPart): Promise<unknown> =>
+  httpOf(client).patch({
+    url: `/session/${part.sessionID}/message/${part.messageID}/part/${part.id}`,
+    headers: { 'content-type': 'application/json' },
+    body: part,
+  });
 
 export const storedMessages = async (client: Client, id: string): Promise<Stored> =>
   (await client.session.messages({ path: { id } })).data ?? [];
@@ -23,7 +35,5 @@ export async function dropFailedCompaction(client: Client, id: string): Promise<
   const [marker, summary] = (await storedMessages(client, id)).slice(-2);
   const hasFailed = summary?.info.role === 'assistant' && summary.info.summary && summary.info.error;
   if (!hasFailed || !marker?.parts.every((part) => part.type === 'compaction')) return;
-  // The plugin's client has no method for this route.
-  const { _client: http } = client as unknown as { _client: { delete(request: { url: string }): Promise<unknown> } };
-  for (const { info } of [summary, marker]) await http.delete({ url: `/session/${id}/message/${info.id}` });
+  for (const { info } of [summary, marker]) await httpOf(client).delete({ url: `/session/${id}/message/${info.id}` });
 }

@@ -1,9 +1,5 @@
 import type { PluginInput, ToolContext } from '@opencode-ai/plugin';
-
-/** The plugin's client has no method for this route, but can make any request. */
-interface RawClient {
-  _client: { patch(request: { url: string; body: object; headers: Record<string, string> }): Promise<unknown> };
-}
+import { writePart } from './messages.ts';
 
 /**
  * The card of a tool that is running. `context.metadata` does nothing for a plugin's tool, and the TUI shows only a
@@ -40,10 +36,7 @@ export class RunningCall {
     const part = data?.parts.find((candidate) => candidate.type === 'tool' && candidate.callID === callID);
     // After Stop the host closes the card, and a write could open it again.
     if (part?.type !== 'tool' || part.state.status !== 'running' || abort.aborted) return;
-    await (this.client as unknown as RawClient)._client.patch({
-      url: `/session/${id}/message/${messageID}/part/${part.id}`,
-      headers: { 'content-type': 'application/json' },
-      body: { ...part, state: { ...part.state, title: this.shown.progress, input: { ...this.args, ...this.shown } } },
-    });
+    const input = { ...this.args, ...this.shown };
+    await writePart(this.client, { ...part, state: { ...part.state, title: this.shown.progress, input } });
   }
 }

@@ -7,6 +7,8 @@ import { providerOn } from '../provider/provider.ts';
 import { closeHost, openRuntime, type Runtime } from '../runtime.ts';
 import { serveTui, type TuiServer } from '../tui/server/serve-tui.ts';
 import { Commands } from './commands.ts';
+import { FinishedCards } from './finished-cards.ts';
+import { forOthers } from './for-others.ts';
 import { dropFailedCompaction, hasUnansweredPrompt, isFromUser, type Stored, storedMessages } from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
@@ -19,6 +21,7 @@ export async function server(
 ): Promise<Hooks> {
   const prompts = new Prompts(client);
   const commands = new Commands(client);
+  const cards = new FinishedCards(client);
   const host: Host = {
     version: 1,
     directory,
@@ -47,6 +50,7 @@ export async function server(
   /** What each session's next call will be made from. */
   const shown = new Map<string, Stored>();
   const compacted = new Set<string>();
+  const summarising = new Set<string>();
 
   return {
     async config(loaded) {
@@ -83,8 +87,14 @@ export async function server(
       onSteer(sessionID);
     },
     async 'experimental.chat.messages.transform'(_, { messages }) {
-      if (messages[0]) shown.set(messages[0].info.sessionID, messages);
+      const { sessionID = '' } = messages[0]?.info ?? {};
+      const asked = messages.findLast(({ info }) => info.role === 'user')?.info;
+      // The hook is not told the model. A summary's can be any, and none needs our lines.
+      const isForAgy = asked?.role === 'user' && asked.model.providerID === providerId;
+      if (summarising.delete(sessionID) || !isForAgy) messages.splice(0, messages.length, ...forOthers(messages));
+      shown.set(sessionID, messages);
     },
+    'experimental.session.compacting': async ({ sessionID }) => void summarising.add(sessionID),
     async 'chat.params'({ sessionID, agent, model, message }, { options }) {
       const isOurs = model.providerID === providerId;
       if (agent === 'title') return;
@@ -112,6 +122,7 @@ export async function server(
       if (tool === 'question') onAnswers(sessionID, output.metadata?.answers);
     },
     async event({ event }) {
+      cards.onEvent(event);
       if (event.type === 'session.idle') onIdle(event.properties.sessionID);
       if (event.type === 'tui.command.execute' && event.properties.command.startsWith(tuiSignal)) {
         await tui?.onSignal(JSON.parse(event.properties.command.slice(tuiSignal.length))).catch(() => {});
@@ -123,7 +134,7 @@ export async function server(
     },
     async dispose() {
       tui?.close();
-      await closeHost(host, { afterTurns: false });
+      await Promise.all([cards.stored, closeHost(host, { afterTurns: false })]);
     },
   };
 }

@@ -1,17 +1,19 @@
 import type { Plugin } from '@opencode/plugin';
 import { merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
-import { diffTool, type Host, providerId } from '../host.ts';
+import { cardTool, type Host, providerId } from '../host.ts';
 import { discoverModels } from '../models/picker.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../plugin/session-events.ts';
 import { providerOn } from '../provider/provider.ts';
 import { closeHost, openRuntime } from '../runtime.ts';
 import { agyRpc } from '../tui/rpc.ts';
 import { serveTui } from '../tui/server/serve-tui.ts';
+import { addCardTool } from './card-tool.ts';
 import { addCommands } from './commands.ts';
 import { factsOf, pendingOf } from './facts.ts';
+import { forOthers } from './for-others.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
-import { addDiffTool, addTools } from './tools.ts';
+import { addTools } from './tools.ts';
 
 const ours = { providerID: providerId };
 
@@ -41,7 +43,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   await prompts.install();
   await addTools(context, runtime, prompts);
   await addCommands(context, runtime, prompts);
-  const ownsDiffTool = await addDiffTool(context);
+  await addCardTool(context);
 
   await context.aisdk.hook(
     'sdk',
@@ -67,15 +69,18 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
     ours,
   );
   await session.hook('context', async (request) => {
-    const isOurs = request.model.providerID === providerId;
-    if (isOurs) request.options.facts = await factsOf(context, request);
-    if (isOurs !== ownsDiffTool()) delete request.tools[diffTool];
+    if (request.model.providerID === providerId) request.options.facts = await factsOf(context, request);
   });
   await session.hook('compaction', async (request) => {
     if (request.model.providerID === providerId)
       request.options.facts = { ...(await factsOf(context, request)), pending: pendingOf(request) };
-    else if (ownsDiffTool()) delete request.tools[diffTool];
   });
+  for (const kind of ['context', 'compaction', 'generate'] as const)
+    await session.hook(kind, async (request) => {
+      if (request.model.providerID === providerId) return;
+      delete request.tools[cardTool];
+      request.messages = await forOthers(context, request);
+    });
   await session.hook('prompt', async ({ sessionID, prompt }) => {
     if ((await session.get({ sessionID })).model?.providerID === providerId)
       await onPrompt(runtime, sessionID, prompt.text);

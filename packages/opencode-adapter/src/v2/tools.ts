@@ -1,5 +1,5 @@
 import type { Plugin } from '@opencode/plugin';
-import { diffTool, providerId } from '../host.ts';
+import { providerId } from '../host.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
 import type { Runtime } from '../runtime.ts';
 import { type ToolContext, yoloPermission } from '../tools/plugin-tool.ts';
@@ -40,32 +40,4 @@ export function toolContext(
 ): ToolContext {
   const asker = prompts.asker({ sessionID, agent });
   return { sessionId: sessionID, agent, signal, asker, progress, confirm: (need) => asker.ask(need, signal) };
-}
-
-/** Returns whether the tool is ours, which it is not if the name was taken. */
-export async function addDiffTool(context: Plugin.Context): Promise<() => boolean> {
-  let isOurs = false;
-  await context.tool.transform((tools) => {
-    isOurs = !tools.get(diffTool);
-    if (!isOurs) return;
-    tools.add({
-      name: diffTool,
-      description: 'Used by the agy provider to show a change that agy has made. It changes nothing. Never call it.',
-      input: {
-        type: 'object',
-        properties: { file: { type: 'string' }, patch: { type: 'string' } },
-        required: ['file', 'patch'],
-      },
-      options,
-      async execute(input) {
-        const { file, patch } = input as { file: string; patch: string };
-        const count = (sign: string): number => patch.slice(patch.indexOf('\n@@')).split(`\n${sign}`).length - 1;
-        return {
-          content: 'shown',
-          metadata: { files: [{ file, status: 'modified', patch, additions: count('+'), deletions: count('-') }] },
-        };
-      },
-    });
-  });
-  return () => isOurs;
 }

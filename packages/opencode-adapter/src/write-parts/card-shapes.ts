@@ -1,7 +1,8 @@
 // What each host needs to draw one of agy's steps as it draws its own tool of that kind.
-import type { JSONValue } from '@ai-sdk/provider';
-import { shortPath } from '@opencode-agy/chat';
-import { oneLine, plainText, type Step } from '@opencode-agy/engine';
+import type { JSONObject, JSONValue } from '@ai-sdk/provider';
+import { type ChatStep, shortPath } from '@opencode-agy/chat';
+import { type Denial, oneLine, plainText, type Step } from '@opencode-agy/engine';
+import { stillRunning } from '../host.ts';
 import { isGlob } from '../rules/needs.ts';
 
 export interface Card {
@@ -9,9 +10,20 @@ export interface Card {
   input: Record<string, JSONValue>;
 }
 
-const longestOutput = 16_000;
-const longestDiff = 60_000;
+export interface CardResult {
+  /** What the card shows, and what a model reads in the chat's history. */
+  text: string;
+  isError?: boolean;
+  /** What else the host draws the card from. */
+  metadata?: JSONObject;
+}
 
+const longestOutput = 16_000;
+
+/**
+ * Should OpenCode 2 ever hand a card to its own tool, as it could while the plugin reloads, that changes nothing: it
+ * refuses a `shell` whose timeout is no number and an `edit` that names no change, and it has no tool `task`.
+ */
 export function cardOf(step: Step, hostVersion: 1 | 2, directory: string): Card {
   const { action } = step;
   const file = (path: string): Card['input'] => ({
@@ -21,17 +33,24 @@ export function cardOf(step: Step, hostVersion: 1 | 2, directory: string): Card 
     case 'command': {
       const command = cut(action.command, 4000);
       return hostVersion === 1
-        ? { toolName: 'bash', input: { command, description: '' } }
-        : { toolName: 'shell', input: { command } };
+        ? { toolName: 'bash', input: { command } }
+        : { toolName: 'shell', input: { command, timeout: 'none' } };
     }
     case 'edit':
-      return { toolName: 'edit', input: { ...file(action.path), oldString: '', newString: '' } };
+      return { toolName: 'edit', input: file(action.path) };
     case 'read':
       return { toolName: 'read', input: file(action.path) };
     case 'search':
       return { toolName: isGlob(step) ? 'glob' : 'grep', input: { pattern: oneLine(action.pattern) } };
     case 'fetch':
       return { toolName: 'webfetch', input: { url: oneLine(action.url, 500) } };
+    case 'web-search':
+      return { toolName: 'websearch', input: { query: oneLine(action.query, 500) } };
+    case 'subagent': {
+      const task = { description: oneLine(action.role), prompt: cut(action.prompt, 4000) };
+      const type = hostVersion === 1 ? 'subagent_type' : 'agent';
+      return { toolName: 'task', input: { ...task, [type]: oneLine(action.type, 40) } };
+    }
     default: {
       const shown = Object.entries(step.input).filter(([key]) => key !== 'toolSummary');
       const input = shown.map(([key, value]) => [
@@ -44,31 +63,40 @@ export function cardOf(step: Step, hostVersion: 1 | 2, directory: string): Card 
   }
 }
 
-export function resultOf(
-  step: Step,
-  hostVersion: 1 | 2,
-  diff?: string,
-): { result: NonNullable<JSONValue>; isError?: boolean } {
-  const text = cut(step.output ?? '', longestOutput).trimEnd();
-  if (step.status === 'running') return { result: 'Still running. It is shown again when it ends.', isError: true };
-  if (step.status === 'unfinished') return { result: 'Unfinished: agy never said how this step ended.', isError: true };
-  if (step.status === 'failed')
-    return { result: text || (step.judged ? 'Denied, or failed.' : 'Failed.'), isError: true };
-  const output = step.exitCode === undefined ? text : `${text}\n[exit ${step.exitCode}]`.trimStart();
-  if (hostVersion === 2) return { result: output || diff || 'done' };
-  return {
-    result: {
-      title: '',
-      output: output || diff || 'done',
-      metadata: diff ? { diff } : { output, exit: step.exitCode ?? null },
-    },
-  };
+export function resultOf(step: ChatStep, hostVersion: 1 | 2, directory: string): CardResult {
+  if (step.status === 'running') return { text: stillRunning, isError: true };
+  const signed = (text: string): string => (step.subagent ? `[subagent: ${oneLine(step.subagent)}]\n${text}` : text);
+  const output = cut(step.output ?? '', longestOutput).trimEnd();
+  if (step.denial) return { text: signed(denialText(step.denial)), isError: true };
+  if (step.status === 'unfinished')
+    return { text: signed('Unfinished: agy never said how this step ended.'), isError: true };
+  if (step.status === 'failed') return { text: signed(output || 'Failed. agy gave no reason.'), isError: true };
+  if (step.action.kind === 'edit' && step.diff) {
+    const file = shortPath(step.action.path, directory);
+    const metadata = hostVersion === 1 ? { diff: step.diff } : { files: [changedFile(file, step.diff)] };
+    return { text: signed(step.diff), metadata };
+  }
+  const text = signed(step.exitCode === undefined ? output : `${output}\n[exit ${step.exitCode}]`.trimStart());
+  return { text: text || 'done', metadata: hostVersion === 1 ? { output: text, exit: step.exitCode ?? null } : {} };
 }
 
-/** A diff that is cut no longer parses, so one that is too long is replaced by a note. */
-export function shownDiff(diff: string, path: string): string {
-  if (diff && diff.length <= longestDiff) return diff;
-  return `--- ${oneLine(path, 500)}\n+++ ${oneLine(path, 500)}\n@@ -0,0 +1,1 @@\n+[this change is too large to show]\n`;
+/** As the result of a call that the provider has run itself. OpenCode 2 keeps only the text of one. */
+export function asProviderResult(
+  { text, isError, metadata }: CardResult,
+  hostVersion: 1 | 2,
+): { result: NonNullable<JSONValue>; isError?: boolean } {
+  if (isError) return { result: text, isError };
+  return { result: hostVersion === 2 ? text : { title: '', output: text, metadata } };
+}
+
+function denialText({ by, reason, feedback }: Denial): string {
+  if (by === 'rule') return `Denied by a rule: ${oneLine(reason, 500)}.`;
+  return feedback ? `Rejected, with feedback. ${cut(feedback, 4000)}` : 'Rejected by the user.';
+}
+
+function changedFile(file: string, patch: string): JSONValue {
+  const count = (sign: string): number => patch.slice(patch.indexOf('\n@@')).split(`\n${sign}`).length - 1;
+  return { file, status: 'modified', patch, additions: count('+'), deletions: count('-') };
 }
 
 function cut(text: string, limit: number): string {

@@ -1,21 +1,28 @@
-import type { Options } from '@opencode-agy/chat';
-import { diffOf, readSmallFile, shortPath } from '@opencode-agy/chat';
-import type { Step } from '@opencode-agy/engine';
-import { diffTool } from '../host.ts';
-import { cardOf, resultOf, shownDiff } from './card-shapes.ts';
+import { type ChatStep, editDiff, type Options, readSmallFile } from '@opencode-agy/chat';
+import type { Action, ChecklistItem, Step } from '@opencode-agy/engine';
+import { promiseResult } from './card-results.ts';
+import { asProviderResult, type Card, type CardResult, cardOf, resultOf } from './card-shapes.ts';
 import type { PartWriter } from './part-writer.ts';
 
 interface Display {
   toolCards: Options['toolCards'];
   hostVersion: 1 | 2;
   directory: string;
-  /** The host draws diffs only through our do-nothing tool. */
-  viaDiffTool: boolean;
+  /** Whether the host would run our card tool in the step that is being written. */
+  hasCardTool(): boolean;
 }
 
-/** Shows a turn's steps as the host's own tool cards, which it never runs. */
+type EndCard = (result: CardResult) => void;
+
+const kindsShown: Record<Options['toolCards'], Action['kind'][]> = {
+  none: [],
+  changes: ['command', 'edit'],
+  all: ['command', 'edit', 'read', 'search', 'fetch', 'web-search', 'subagent'],
+};
+
+/** Shows a turn's steps as the host's own tool cards, whose tools it never runs. */
 export class Cards {
-  private readonly open = new Map<string, { step: Step; callId: string; toolName: string }>();
+  private readonly open = new Map<string, { step: ChatStep; end: EndCard }>();
   /** Each edited file as it was when its step began. */
   private readonly seen = new Map<string, string | undefined>();
   private count = 0;
@@ -26,53 +33,59 @@ export class Cards {
     return this.open.size > 0;
   }
 
-  show(step: Step, out: PartWriter): void {
+  show(step: ChatStep, out: PartWriter): void {
     const { action } = step;
     if (step.status === 'running' && action.kind === 'edit') this.seen.set(step.id, readSmallFile(action.path));
     // An edit's card is its diff, which is certain only at the end.
     else if (step.status === 'running' && this.wants(step)) this.start(step, out);
-    else if (this.wants(step) || this.open.has(step.id)) this.end(step, out);
+    else if (step.status !== 'running' && (this.wants(step) || this.open.has(step.id)))
+      this.end({ ...step, diff: this.diff(step) }, out);
     if (step.status !== 'running') this.seen.delete(step.id);
   }
 
   /** The hosts' prompt for an unknown kind has no room for the arguments, so a card shows them. */
-  showAsked(step: Step, out: PartWriter): void {
-    if (step.action.kind === 'other' && !this.open.has(step.id)) this.start(step, out);
+  showAsked(step: ChatStep, out: PartWriter): void {
+    if (step.action.kind === 'other' || step.action.kind === 'timer') this.start(step, out);
+  }
+
+  /** OpenCode 2 has no todo tool to call, but fills its todo list from the last card of that name. */
+  showChecklist(items: ChecklistItem[], out: PartWriter): void {
+    const todos = items.map(({ text, status }) => ({ content: text, status }));
+    this.call({ toolName: 'todowrite', input: { todos } }, out)({ text: 'done' });
   }
 
   diff({ id, action }: Step): string | undefined {
     if (action.kind !== 'edit') return undefined;
-    return shownDiff(diffOf(action, this.seen.has(id) ? this.seen.get(id) : readSmallFile(action.path)), action.path);
+    return editDiff(action, this.seen.has(id) ? this.seen.get(id) : readSmallFile(action.path));
   }
 
-  /** A host would show a card that is open when its step ends as aborted. */
+  /** Comes before each end of a host's step: OpenCode 1 shows an open card as aborted, and OpenCode 2 waits for it. */
   suspend(out: PartWriter): void {
     for (const { step } of this.open.values()) this.end(step, out);
   }
 
   private wants({ action, internal }: Step): boolean {
-    const { toolCards } = this.display;
-    if (toolCards === 'none' || internal) return false;
-    return toolCards === 'all' ? action.kind !== 'other' : action.kind === 'command' || action.kind === 'edit';
+    return !internal && kindsShown[this.display.toolCards].includes(action.kind);
   }
 
-  private start(step: Step, out: PartWriter): { callId: string; toolName: string } {
-    const { toolName, input } = cardOf(step, this.display.hostVersion, this.display.directory);
-    // OpenCode 1 takes three equal calls in a row for a loop, and prompts.
-    const numbered = this.display.hostVersion === 1 ? { ...input, n: [++this.count] } : input;
-    const card = { step, toolName, callId: out.providerCall(toolName, numbered) };
-    this.open.set(step.id, card);
-    return card;
+  private start(step: ChatStep, out: PartWriter): EndCard {
+    const { hostVersion, directory } = this.display;
+    const end = this.open.get(step.id)?.end ?? this.call(cardOf(step, hostVersion, directory), out);
+    this.open.set(step.id, { step, end });
+    return end;
   }
 
-  private end(step: Step, out: PartWriter): void {
-    const diff = step.status === 'done' ? this.diff(step) : undefined;
-    if (diff && step.action.kind === 'edit' && this.display.viaDiffTool) {
-      out.hostCall(diffTool, { file: shortPath(step.action.path, this.display.directory), patch: diff });
-      return;
-    }
-    const { callId, toolName } = this.open.get(step.id) ?? this.start(step, out);
+  private end(step: ChatStep, out: PartWriter): void {
+    this.start(step, out)(resultOf(step, this.display.hostVersion, this.display.directory));
     this.open.delete(step.id);
-    out.providerResult(callId, toolName, resultOf(step, this.display.hostVersion, diff));
+  }
+
+  private call({ toolName, input }: Card, out: PartWriter): EndCard {
+    const { hostVersion, hasCardTool } = this.display;
+    // OpenCode 2 draws no diff for a call that the provider has run, and cannot pass such a call to other providers.
+    if (hasCardTool()) return promiseResult(out.hostCall(toolName, input));
+    // OpenCode 1 takes three equal calls in a row for a loop, and prompts.
+    const callId = out.providerCall(toolName, hostVersion === 1 ? { ...input, n: [++this.count] } : input);
+    return (result) => out.providerResult(callId, toolName, asProviderResult(result, hostVersion));
   }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { JSONValue, LanguageModelV3StreamPart, SharedV3Warning } from '@ai-sdk/provider';
 import { type AgyError, noUsage, type TurnEnd } from '@opencode-agy/engine';
+import { callIdPrefix } from '../host.ts';
 import { toHostError } from './host-error.ts';
 import { toUsage } from './usage.ts';
 
@@ -85,7 +86,7 @@ export class PartWriter {
 
   private call(toolName: string, input: object, flags: { providerExecuted?: true; dynamic?: true }): string {
     if (this.block?.type === 'text') this.leave();
-    const id = `agy_${randomUUID().replaceAll('-', '').slice(0, 24)}`;
+    const id = `${callIdPrefix}${randomUUID().replaceAll('-', '').slice(0, 24)}`;
     // OpenCode 1.15 does not store a call that has no input parts.
     this.write({ type: 'tool-input-start', id, toolName, ...flags });
     this.write({ type: 'tool-input-end', id });

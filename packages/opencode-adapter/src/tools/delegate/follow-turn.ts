@@ -1,8 +1,7 @@
-import { diffOf, readSmallFile } from '@opencode-agy/chat';
+import { editDiff, readSmallFile } from '@opencode-agy/chat';
 import { oneLine, type Step, type Turn } from '@opencode-agy/engine';
 import type { Gate } from '../../rules/gate.ts';
 import { Watch } from '../../rules/watch.ts';
-import { shownDiff } from '../../write-parts/card-shapes.ts';
 import { stepLine } from '../../write-parts/progress-lines.ts';
 import type { Work } from './report.ts';
 
@@ -53,4 +52,4 @@ export async function followTurn(
 }
 
 const diffFor = ({ action }: Step): string | undefined =>
-  action.kind === 'edit' ? shownDiff(diffOf(action, readSmallFile(action.path)), action.path) : undefined;
+  action.kind === 'edit' ? editDiff(action, readSmallFile(action.path)) : undefined;
