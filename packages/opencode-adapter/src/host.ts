@@ -23,10 +23,14 @@ export interface Need {
   patterns: string[];
   /** What is allowed from then on, if the user answers "always". */
   always: string[];
-  /** What the prompt shows. */
-  shown?: { command: string } | { filepath: string; diff: string };
+  /** What the prompt shows, under the names that the host's own tool has for it, such as `command` or `diff`. */
+  shown?: Record<string, string>;
+  /** The user is asked even if the rules allow it. A rule that denies it still counts. */
+  alwaysAsks?: boolean;
   /** Only a rule that denies it counts. */
-  denyOnly?: boolean;
+  neverAsks?: boolean;
+  /** A rule for `*` does not count, since another need of the same step has met it. */
+  onlyIfNamed?: boolean;
 }
 
 export type Effect = 'allow' | 'ask' | 'deny';
@@ -37,7 +41,7 @@ export type Answer = { type: 'allowed' } | { type: 'denied' } | { type: 'rejecte
 export interface Asker {
   /** What the rules say, without a prompt. */
   judge(need: Need): Promise<Effect>;
-  /** Prompts if the rules say so, and takes the prompt down when `signal` fires. Throws if it cannot ask. */
+  /** Prompts if the rules or the need say so, and takes the prompt down when `signal` fires. Throws if it cannot ask. */
   ask(need: Need, signal: AbortSignal): Promise<Answer>;
 }
 

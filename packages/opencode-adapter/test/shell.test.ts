@@ -1,50 +1,12 @@
-import { mkdirSync, mkdtempSync, realpathSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import type { Action, Step } from '@opencode-agy/engine';
+import type { Action } from '@opencode-agy/engine';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Gate } from '../src/rules/gate.ts';
 import { needsOf } from '../src/rules/needs.ts';
 import { splitShell } from '../src/rules/shell.ts';
-import { judgeByRules, type Rule } from '../src/v1/rules.ts';
+import { openPolicy, project, root, run, stepOf } from './policy-rig.ts';
 
-const root = realpathSync(mkdtempSync(join(tmpdir(), 'needs-')));
-const project = join(root, 'project');
-mkdirSync(join(project, 'secret'), { recursive: true });
-symlinkSync(root, join(project, 'up'));
-symlinkSync(join(project, 'secret'), join(project, 'alias'));
-symlinkSync(join(root, 'not-yet'), join(project, 'dangling'));
-const place = { hostVersion: 1, workdir: project, directory: project, worktree: project } as const;
-const stepOf = (action: Action): Step => ({
-  id: '1',
-  name: 'run_command',
-  action,
-  input: {},
-  status: 'running',
-  asked: true,
-});
-
-const rules: Rule[] = [
-  { permission: 'bash', pattern: 'git *', action: 'allow' },
-  { permission: 'bash', pattern: 'shutdown *', action: 'deny' },
-  { permission: 'edit', pattern: '*', action: 'allow' },
-  { permission: 'edit', pattern: 'secret/*', action: 'deny' },
-];
-
-async function outcome(action: Action) {
-  let asked = false;
-  const asker = {
-    judge: async (need) => judgeByRules(rules, need),
-    async ask() {
-      asked = true;
-      return { type: 'rejected' } as const;
-    },
-  } satisfies ConstructorParameters<typeof Gate>[0]['asker'];
-  const gate = new Gate({ ...place, permissions: 'opencode', planMode: false, asker, notice() {} });
-  const { allow } = await gate.decide(stepOf(action), new AbortController().signal);
-  return allow ? 'allow' : asked ? 'ask' : 'deny';
-}
+const outcome = (action: Action) =>
+  openPolicy({ '*': 'ask', bash: { 'git *': 'allow', 'shutdown *': 'deny' } }).outcome(action);
 
 describe('with `git *` allowed, `shutdown *` denied and the rest on ask', () => {
   const table = {
@@ -120,17 +82,108 @@ describe('with `git *` allowed, `shutdown *` denied and the rest on ask', () => 
   });
 });
 
-test.each([
-  ['a.txt', 'allow'],
-  ['..a.txt', 'allow'],
-  ['secret/key', 'deny'],
-  ['alias/key', 'deny'],
-  ['up/a.txt', 'ask'],
-  ['dangling', 'ask'],
-  ['../project-two/a.txt', 'ask'],
-])('an edit of %s: %s', async (path, expected) =>
-  expect(await outcome({ kind: 'edit', path: join(project, path) })).toBe(expected),
-);
+describe('with everything allowed but `rm *`', () => {
+  const { outcome } = openPolicy({ bash: { 'rm *': 'deny' } });
+
+  test.each([
+    ['echo "it\'s', 'ask'],
+    ['echo a\nrm b\necho "it\'s', 'deny'],
+    ['echo a && rm b; echo "open', 'deny'],
+    ['if true; then rm b; fi\necho "open', 'deny'],
+    ['cd secret', 'allow'],
+  ])('%j: %s', async (command, expected) => expect(await outcome(run(command))).toBe(expected));
+
+  test('a command of 8 MB asks, and its lines are still judged', async () => {
+    const padding = 'echo a\n'.repeat(1_200_000);
+    expect(await outcome(run(padding))).toBe('ask');
+    expect(await outcome(run(`rm b\n${padding}`))).toBe('deny');
+  });
+});
+
+test('a line with nothing but `cd` is denied where every command is', async () => {
+  expect(await openPolicy({ bash: 'deny' }).outcome(run('cd secret'))).toBe('deny');
+});
+
+describe('in plan mode, with every command allowed', () => {
+  const { outcome } = openPolicy({}, { planMode: true });
+
+  test.each([
+    'git log --oneline -n 5 --pretty=format:%h',
+    'git --no-pager diff HEAD~1 -- src/*.ts',
+    'git status -s && git show HEAD:a.txt | head -20',
+    'git branch -a',
+    `cd ${project} && git log`,
+    'ls -la *.txt',
+    'cd secret; ls',
+    'grep -rn "a > b; rm x" . 2>/dev/null | wc -l',
+    "rg --pretty -g '*.ts' '$(x)' 2>&1",
+    'cat a.txt\ntail -n 3 a.txt',
+    "find . -name '*.ts' -not -path './node_modules/*' | sort -r | uniq -c",
+    "sed -n '10,$p' a.txt",
+  ])('%j runs', async (command) => expect(await outcome(run(command))).toBe('allow'));
+
+  test.each([
+    'rm a.txt',
+    'npm test',
+    './ls',
+    'l? x',
+    'ls; touch x',
+    'ls | tee x',
+    'ls | xargs rm',
+    'ls & ls',
+    'ls > x',
+    'ls >> x',
+    'ls 2> x',
+    'ls >& x',
+    'ls >/dev/null/../../tmp/x',
+    '> x ls',
+    'cat <> x',
+    'cat <<EOF\n$(touch x)\nEOF',
+    '{ ls; } > x',
+    'ls() { touch x; }; ls',
+    'ls $(touch x)',
+    'ls "`touch x`"',
+    'ls <(touch x)',
+    'ls ${a:=b}',
+    'ls *(e:touch:)',
+    'ls "unclosed',
+    'PATH=. ls',
+    'env ls',
+    'GIT_EXTERNAL_DIFF=x git diff',
+    'git -c core.pager=x log',
+    'git -C secret log',
+    'cd secret && git log',
+    'cd up/.. && git log',
+    'git log --output=x',
+    'git log --outp x',
+    'git log "--out"put=x',
+    'git diff --ext-diff',
+    'git grep -nOvim x',
+    'git log *',
+    'git branch new',
+    'git branch -D old',
+    'git tag v1',
+    'git stash',
+    'git checkout .',
+    'find . -delete',
+    'find . \\-delete',
+    "find . $'-delete'",
+    'find . -{delete,print}',
+    'find . -dele?e',
+    'find . -exec rm {} +',
+    'find . -execdir rm {} +',
+    'find . -fprintf x %p',
+    'rg --pre ./x y',
+    'sort -ro x a.txt',
+    'sort --compress-program=x a.txt',
+    'uniq a.txt x',
+    'tree -o x',
+    'sed -i s/a/b/ a.txt',
+    "sed -n '1w x' a.txt",
+    'sed -n 1p -i a.txt',
+    'sed -n 1p a.txt -e wx',
+  ])('%j asks', async (command) => expect(await outcome(run(command))).toBe('ask'));
+});
 
 test('"always" covers the kind of command and no more', () => {
   expect(splitShell('git status -s | npm run test -- -u && ls -l; * x')?.always).toEqual([
@@ -161,8 +214,10 @@ test('no command ever gives the empty list of patterns that the hosts would allo
     'cd',
   );
   const hasPatterns = (words: string[]) =>
-    needsOf(stepOf({ kind: 'command', command: words.join('') }), place)
-      .filter((need) => !need.denyOnly)
-      .some((need) => need.patterns.length > 0);
+    needsOf(stepOf({ kind: 'command', command: words.join('') }), {
+      workdir: project,
+      directory: project,
+      worktree: project,
+    }).every((need) => need.patterns.length > 0);
   fc.assert(fc.property(fc.array(pieces, { maxLength: 12 }), hasPatterns), { seed: 4, numRuns: 1000 });
 });

@@ -1,11 +1,13 @@
-import { readFileSync, statSync } from 'node:fs';
-import { type Action, oneLine, orUndefined, plainText } from '@opencode-agy/engine';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { type Action, oneLine, orUndefined } from '@opencode-agy/engine';
 import { createTwoFilesPatch } from 'diff';
+import { visibleText } from './visible-text.ts';
 
 type Edit = Extract<Action, { kind: 'edit' }>;
 
 const largestFile = 1_000_000;
 const longestDiff = 60_000;
+const tooLarge = '[This change is too large to show.]';
 
 /** A file's text, if it is a plain file of a size worth showing. */
 export const readSmallFile = (path: string): string | undefined =>
@@ -15,30 +17,45 @@ export const readSmallFile = (path: string): string | undefined =>
   });
 
 /**
- * The edit as a unified diff. agy gives only the changed fragment, so the line numbers come from `seen`, the file
- * when the step began. Where agy did not ask first, it may already have been written by then.
+ * The edit as a unified diff that is fit to show. `fileBefore` is what `readSmallFile` gave before the step ran.
+ * Where the change cannot be worked out, the diff holds a note that says why.
  */
-export function diffOf({ path, oldText, newText }: Edit, seen: string | undefined): string {
-  const [before, after] = versions(oldText, newText, seen) ?? [seen ?? '', readSmallFile(path) ?? ''];
-  const patch = createTwoFilesPatch(path, path, plainText(before), plainText(after), undefined, undefined, {
-    context: 3,
-    timeout: 200,
-  });
-  return patch ?? '';
+export function editDiff(edit: Edit, fileBefore: string | undefined): string {
+  const name = oneLine(edit.path, 500);
+  const change = changeOf(edit, fileBefore);
+  const diff = typeof change === 'string' ? noteDiff(name, change) : textDiff(name, ...change);
+  // A diff that is cut no longer parses.
+  return diff && diff.length <= longestDiff ? diff : noteDiff(name, tooLarge);
 }
 
-/** The edit as a unified diff that is fit to show. */
-export function editDiff(action: Edit, fileBefore: string | undefined): string {
-  const diff = diffOf(action, fileBefore);
-  if (diff && diff.length <= longestDiff) return diff;
-  const name = oneLine(action.path, 500);
-  return `--- ${name}\n+++ ${name}\n@@ -0,0 +1,1 @@\n+[this change is too large to show]\n`;
+/** The file before and after, or a note. */
+function changeOf({ path, oldText, newText }: Edit, seen: string | undefined): [string, string] | string {
+  if (newText === undefined) return '[agy does not say what it changes.]';
+  if (newText.length + (oldText?.length ?? 0) > largestFile) return tooLarge;
+  const isUnread = seen === undefined && existsSync(path) && readSmallFile(path) === undefined;
+  const before = seen ?? '';
+  if (oldText === undefined) {
+    if (isUnread) return `[The file is too large to show, or cannot be read. agy replaces all of it with:]\n${newText}`;
+    return seen === newText ? '[The file already holds this text.]' : [before, newText];
+  }
+  const start = before.indexOf(oldText);
+  if (!isUnread && start >= 0 && start === before.lastIndexOf(oldText))
+    return [before, before.slice(0, start) + newText + before.slice(start + oldText.length)];
+  const problem = isUnread
+    ? 'The file is too large to show, or cannot be read'
+    : `The text to replace is ${start < 0 ? 'not in the file' : 'in the file more than once'}`;
+  return `[${problem}. agy wants to replace:]\n${oldText}\n[with:]\n${newText}`;
 }
 
-function versions(oldText: string | undefined, newText: string | undefined, seen = ''): [string, string] | undefined {
-  if (newText === undefined) return undefined;
-  if (oldText === undefined) return [seen === newText ? '' : seen, newText];
-  const isWritten = newText !== '' && seen.includes(newText) && (newText.includes(oldText) || !seen.includes(oldText));
-  if (isWritten) return [seen.replace(newText, () => oldText), seen];
-  return seen.includes(oldText) ? [seen, seen.replace(oldText, () => newText)] : [`${oldText}\n`, `${newText}\n`];
+function textDiff(name: string, before: string, after: string): string | undefined {
+  if (before === after) return noteDiff(name, after ? '[Nothing changes.]' : '[The file is empty.]');
+  // Windows line ends are worth showing only where they are not the rule.
+  const isAllCrlf = ![before, after].some((text) => /(?<!\r)\n/.test(text));
+  const patch = createTwoFilesPatch(name, name, before, after, undefined, undefined, { context: 3, timeout: 200 });
+  return patch && visibleText(isAllCrlf ? patch.replaceAll('\r\n', '\n') : patch);
+}
+
+function noteDiff(name: string, note: string): string {
+  const lines = visibleText(note).split('\n');
+  return `--- ${name}\n+++ ${name}\n@@ -1,${lines.length} +1,${lines.length} @@\n ${lines.join('\n ')}\n`;
 }

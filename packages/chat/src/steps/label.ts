@@ -21,6 +21,12 @@ function mostTelling({ action, input, directory }: Step): [name: string, value: 
       return ['pattern', action.pattern];
     case 'fetch':
       return ['url', action.url];
+    case 'web-search':
+      return ['query', action.query];
+    case 'subagent':
+      return ['role', action.role];
+    case 'timer':
+      return ['prompt', action.prompt];
     default: {
       const texts = Object.entries(input).filter(
         (entry): entry is [string, string] => typeof entry[1] === 'string' && entry[1] !== '',

@@ -1,85 +1,94 @@
-import { statSync } from 'node:fs';
-import { dirname, parse, relative } from 'node:path';
-import { stepLabel } from '@opencode-agy/chat';
-import { isInside, orUndefined, realPath, type Step, underFolder } from '@opencode-agy/engine';
-import type { Need } from '../host.ts';
-import { unknownKind } from '../host.ts';
-import { sha256 } from '../read-call/read-history.ts';
-import { splitShell } from './shell.ts';
+import { shortPath } from '@opencode-agy/chat';
+import { type Action, type Step, underFolder } from '@opencode-agy/engine';
+import { type Need, unknownKind } from '../host.ts';
+import { isAgyConfig } from './agy-config.ts';
+import { outsideNeeds, type Place, ruleNames } from './paths.ts';
+import { guessCommands, splitShell } from './shell.ts';
 
-export interface Place {
-  hostVersion?: 1 | 2;
-  /** Where agy works. */
-  workdir: string;
-  directory: string;
-  worktree: string;
-}
+/** Neither host has a tool that wakes its model. */
+const timerPermission = 'agy_timer';
+/** agy runs this for its browser subagent, and neither asks nor reports it as a step. */
+const browserCommand = 'npm exec chrome-devtools-mcp@latest';
 
+/** What the host's own tools would ask for this step. The need whose prompt tells the most comes first. */
 export function needsOf(step: Step, place: Place, diff = ''): Need[] {
   const { action } = step;
   switch (action.kind) {
-    case 'command': {
-      const shell = place.hostVersion === 2 ? 'shell' : 'bash';
-      const parts = splitShell(action.command);
-      const cwd = action.directory ?? place.workdir;
-      const outside = outsideNeeds([cwd, ...(parts?.paths ?? []).map((path) => underFolder(cwd, path))], place);
-      const shown = { command: action.command };
-      if (parts) return [...outside, { permission: shell, patterns: parts.commands, always: parts.always, shown }];
-      const whole = sha256(action.command);
-      return [
-        ...outside,
-        { permission: shell, patterns: [action.command], always: [], denyOnly: true },
-        { permission: `${unknownKind} ${stepLabel(step)}`, patterns: [whole], always: [whole], shown },
-      ];
-    }
+    case 'command':
+      return commandNeeds(action, place);
     case 'edit':
-    case 'read': {
-      // A rule must hold for a file under both of its names.
-      const patterns = [
-        ...new Set([rulePath(action.path, place, (path) => path), rulePath(action.path, place, realPath)]),
+      return [
+        { ...needFor('edit', ...ruleNames(action.path, place)), shown: { filepath: action.path, diff } },
+        ...(isAgyConfig(action.path, place) ? [configNeed(action.path, diff, place)] : []),
+        ...outsideNeeds([action.path], place),
       ];
-      const shown = action.kind === 'edit' ? { filepath: action.path, diff } : undefined;
-      return [...outsideNeeds([action.path], place), { permission: action.kind, patterns, always: ['*'], shown }];
-    }
+    case 'read':
+      return [
+        { ...needFor('read', ...ruleNames(action.path, place)), shown: { filePath: action.path } },
+        ...outsideNeeds([action.path], place),
+      ];
     case 'search':
       return [
         ...outsideNeeds(action.path ? [action.path] : [], place),
-        { permission: isGlob(step) ? 'glob' : 'grep', patterns: [action.pattern], always: ['*'] },
+        { ...needFor(isGlob(step) ? 'glob' : 'grep', action.pattern), shown: { pattern: action.pattern } },
       ];
     case 'fetch':
-      return [{ permission: 'webfetch', patterns: [action.url], always: ['*'] }];
-    default:
+      return [{ ...needFor('webfetch', action.url), shown: { url: action.url } }];
+    case 'web-search':
+      return [{ ...needFor('websearch', action.query), shown: { query: action.query } }];
+    case 'subagent':
       return [
-        { permission: `${unknownKind} ${toolName(step).replace(/[^\w./-]/g, '_')}`, patterns: ['*'], always: ['*'] },
+        ...(action.type === 'browser' ? commandNeeds({ kind: 'command', command: browserCommand }, place) : []),
+        subagentNeed(action, place),
       ];
+    case 'timer':
+      return [needFor(timerPermission, action.prompt)];
+    case 'bookkeeping':
+      return [];
+    case 'other':
+      return toolNeeds(step);
   }
 }
 
 export const isGlob = (step: Step): boolean => /find|glob/.test(step.name);
 
-/** A tool that agy loads lazily is called through one generic tool, which "always" must not open for all. */
-const toolName = ({ name, input }: Step): string =>
-  name === 'call_mcp_tool' ? `mcp_${input.ServerName}_${input.ToolName}` : name;
+const needFor = (permission: string, ...patterns: string[]): Need => ({ permission, patterns, always: ['*'] });
 
-function outsideNeeds(paths: string[], place: Place): Need[] {
-  const folders = paths
-    .map((path) => realPath(path))
-    .filter((path) => !inProject(path, place, realPath))
-    .map((path) =>
-      `${orUndefined(() => statSync(path).isDirectory()) ? path : dirname(path)}/*`
-        .replaceAll('\\', '/')
-        .replace('//', '/'),
-    );
-  const patterns = [...new Set(folders)];
-  return patterns.length > 0 ? [{ permission: 'external_directory', patterns, always: patterns }] : [];
+const shellPermission = ({ hostVersion }: Place): string => (hostVersion === 2 ? 'shell' : 'bash');
+
+function commandNeeds({ command, directory }: Extract<Action, { kind: 'command' }>, place: Place): Need[] {
+  const parts = splitShell(command);
+  const cwd = directory ?? place.workdir;
+  const shell = {
+    permission: shellPermission(place),
+    shown: { command: cwd === place.workdir ? command : `# in ${cwd}\n${command}` },
+  };
+  return [
+    parts
+      ? { ...shell, patterns: parts.commands, always: parts.always }
+      : { ...shell, patterns: guessCommands(command), always: [], alwaysAsks: true },
+    ...outsideNeeds([cwd, ...(parts?.paths ?? []).map((path) => underFolder(cwd, path))], place),
+  ];
 }
 
-/** Outside git the hosts give `/` as the worktree. */
-const inProject = (path: string, { workdir, directory, worktree }: Place, real: (path: string) => string): boolean =>
-  [workdir, directory, worktree].some((folder) => folder !== parse(folder).root && isInside(real(folder), path));
+/** The file can name any program, so it passes only where the rules let any command pass. */
+function configNeed(path: string, diff: string, place: Place): Need {
+  const command = `# agy runs what this file says: ${shortPath(path, place.workdir)}\n${diff}`;
+  return { permission: shellPermission(place), patterns: ['#'], always: [], shown: { command } };
+}
 
-function rulePath(given: string, place: Place, real: (path: string) => string): string {
-  const path = real(given);
-  if (place.hostVersion !== 2) return relative(real(place.worktree), path);
-  return (inProject(path, place, real) ? relative(real(place.directory), path) : path).replaceAll('\\', '/');
+function subagentNeed({ type, role }: Extract<Action, { kind: 'subagent' }>, { hostVersion }: Place): Need {
+  const shown = { subagent_type: type, description: role };
+  return hostVersion === 2
+    ? { permission: 'subagent', patterns: [type], always: [type], shown }
+    : { ...needFor('task', type), shown };
+}
+
+function toolNeeds({ name, input }: Step): Need[] {
+  // A tool that agy loads lazily is called through one generic tool, which "always" must not open for all.
+  const tool = name === 'call_mcp_tool' ? `mcp_${input.ServerName}_${input.ToolName}` : name;
+  const ours = needFor(`${unknownKind} ${tool.replace(/[^\w./-]/g, '_')}`, '*');
+  if (!tool.startsWith('mcp_')) return [ours];
+  // The hosts call an MCP tool `<server>_<tool>`, and the user's rules for that name hold too.
+  return [ours, { ...needFor(tool.slice('mcp_'.length).replace(/[^\w-]/g, '_'), '*'), onlyIfNamed: true }];
 }

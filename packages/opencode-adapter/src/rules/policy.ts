@@ -1,70 +1,62 @@
-import { type ChatStep, type Options, type Policy, stepLabel } from '@opencode-agy/chat';
+import { type ChatStep, type Policy, stepLabel } from '@opencode-agy/chat';
 import { AgyError, type Denial, type Step, type Verdict } from '@opencode-agy/engine';
-import type { Answer, Asker, Need } from '../host.ts';
-import { needsOf, type Place } from './needs.ts';
+import { byPlanMode, byRule, judge, type Rules } from './judge.ts';
+import { planModeEffect } from './plan-mode.ts';
 
-export interface PolicySettings extends Omit<Place, 'workdir'> {
-  permissions: Options['permissions'];
-  planMode: boolean;
-  /** Undefined without a host. */
-  asker?: Asker;
-}
-
-/** Judges agy's steps by the host's permission rules. */
-export function createPolicy(settings: PolicySettings): Policy {
+/** Decides about agy's steps as the host decides about those of any other model. */
+export function createPolicy(rules: Rules): Policy {
   return {
-    allowsAll: settings.permissions === 'allow' && !settings.planMode,
+    allowsAll: rules.permissions === 'allow' && !rules.planMode,
     decide: (step, signal) =>
-      decide(step, settings, signal).catch((error) =>
-        deny(`OpenCode could not be asked: ${error instanceof Error ? error.message : error}`),
+      decide(step, rules, signal).catch((error) =>
+        signal.aborted ? stopped : denied(`OpenCode could not be asked: ${error?.message ?? error}`),
       ),
     async objectTo(step) {
-      const reason = await whyNot(step, settings);
-      const message = `Stopped: agy went ahead with ${stepLabel(step)} without asking, and ${reason}.`;
-      return reason ? new AgyError({ kind: 'forbidden', message }) : undefined;
+      const reason = await objection(step, rules);
+      if (!reason) return undefined;
+      const what = `Stopped: agy went ahead with ${stepLabel(step)} without asking, and ${reason}`;
+      const canUndo = step.action.kind === 'edit' && rules.hostVersion;
+      const fix = canUndo ? '/undo restores a file in the project, unless git ignores it.' : undefined;
+      return new AgyError({ kind: 'forbidden', what, fix });
     },
   };
 }
 
-async function decide(step: ChatStep, settings: PolicySettings, signal: AbortSignal): Promise<Verdict> {
-  const { permissions, planMode, asker } = settings;
-  const isRead = step.action.kind === 'read' || step.action.kind === 'search';
-  if (step.internal) return { allow: true };
-  if (planMode && step.action.kind === 'edit') return deny('plan mode is read-only');
-  if (permissions === 'allow' || (isRead && !asker)) return { allow: true };
-  if (permissions === 'deny' && !isRead) return deny('the option "permissions" is "deny"');
-  if (!asker) return deny('there is nobody to ask');
-  const answer = await askAll(asker, needsOf(step, { ...settings, workdir: step.directory }, step.diff), signal);
-  if (answer.type === 'allowed' && !signal.aborted) return { allow: true };
-  if (answer.type === 'denied') return deny('an OpenCode permission rule forbids it');
-  const said = answer.type === 'rejected' && answer.feedback;
-  return { allow: false, by: 'user', reason: 'you rejected it', feedback: said ? `The user said: ${said}` : undefined };
+async function decide(step: ChatStep, rules: Rules, signal: AbortSignal): Promise<Verdict> {
+  const judgement = await judge(step, rules);
+  if (judgement.effect === 'deny') return denied(judgement.reason, judgement.fix);
+  signal.throwIfAborted();
+  if (judgement.effect === 'allow') return { allow: true };
+
+  const answer = await judgement.asker.ask(judgement.need, signal);
+  signal.throwIfAborted();
+  if (answer.type === 'allowed') return { allow: true };
+  if (answer.type === 'denied') return denied(byRule);
+  const rejected: Denial = { allow: false, by: 'user', reason: 'you rejected it' };
+  return answer.feedback ? { ...rejected, feedback: `The user rejected this, and said: ${answer.feedback}` } : rejected;
 }
 
-async function whyNot(step: Step, settings: PolicySettings): Promise<string | undefined> {
-  const { permissions, planMode, asker } = settings;
-  if (step.internal) return undefined;
-  if (planMode && step.action.kind === 'edit') return 'plan mode is read-only';
-  if (permissions === 'allow' || !asker) return undefined;
-  const needs = needsOf(step, { ...settings, workdir: step.directory });
-  const effects = await Promise.all(needs.map((need) => asker.judge(need))).catch(() => undefined);
-  return effects?.includes('deny') ? 'an OpenCode permission rule forbids it' : undefined;
-}
+const stopped: Denial = { allow: false, by: 'user', reason: 'the turn was stopped' };
 
-const deny = (reason: string): Denial => ({
+const denied = (reason: string, fix?: string): Denial => ({
   allow: false,
   by: 'rule',
-  reason,
-  feedback: "The user's settings forbid it.",
+  reason: fix ? `${reason}. ${fix}` : reason,
+  feedback:
+    reason === byPlanMode
+      ? 'This is plan mode: read and plan, but change nothing.'
+      : `This was denied, because ${reason}. Go on without it, or tell the user what you need.`,
 });
 
-async function askAll(asker: Asker, needs: Need[], signal: AbortSignal): Promise<Answer> {
-  const effects = await Promise.all(needs.map((need) => asker.judge(need)));
-  if (effects.includes('deny')) return { type: 'denied' };
-  for (const [place, need] of needs.entries()) {
-    if (need.denyOnly || effects[place] === 'allow') continue;
-    const answer: Answer = signal.aborted ? { type: 'rejected' } : await asker.ask(need, signal);
-    if (answer.type !== 'allowed') return answer;
-  }
-  return { type: 'allowed' };
+/**
+ * Why a step that has run with no verdict must stop the turn. One that would only have raised a prompt stands,
+ * since the user may have allowed it in agy, unless it is an edit or breaks plan mode.
+ */
+async function objection(step: Step, rules: Rules): Promise<string | undefined> {
+  const judgement = await judge(step, rules).catch(() => undefined);
+  if (judgement?.effect === 'allow') return undefined;
+  if (judgement?.effect === 'deny') return judgement.reason;
+  if (rules.planMode && planModeEffect(step, { ...rules, workdir: step.directory }) !== 'allow') return byPlanMode;
+  if (step.action.kind !== 'edit') return undefined;
+  return judgement ? 'your OpenCode rules want you to be asked' : "OpenCode's permission rules could not be read";
 }

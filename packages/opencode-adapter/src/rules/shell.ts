@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { type Command, parse, type SyntaxNode } from 'unbash';
+import { longestPath } from './paths.ts';
 
 export interface ShellParts {
   /** Every command that can run, as it is written. */
@@ -16,6 +17,8 @@ const threeWords =
 const twoWords =
   /^(git|npm|npx|pnpm|yarn|bun|deno|cargo|go|docker|make|pip|python3?|node|uv|kubectl|brew|mvn|gradle|sudo)$/;
 const longestCommand = 100_000;
+/** The user is asked about the rest. */
+const mostGuesses = 5000;
 
 /** Splits a command line with a real parser. Undefined if any of it cannot be understood. */
 export function splitShell(line: string): ShellParts | undefined {
@@ -27,7 +30,17 @@ export function splitShell(line: string): ShellParts | undefined {
   } catch {
     return undefined;
   }
-  return parts.commands.length > 0 ? parts : undefined;
+  if (parts.paths.some((path) => path.length > longestPath)) return undefined;
+  // The hosts allow an empty list, even where every command is denied.
+  return parts.commands.length > 0 ? parts : { ...parts, commands: [line] };
+}
+
+/** For a line that cannot be parsed: all that might be a command in it, for the rules that deny. */
+export function guessCommands(text: string): string[] {
+  const lines = [...new Set(text.split('\n', mostGuesses))];
+  const parsed = text.length > longestCommand ? [] : lines.flatMap((line) => splitShell(line)?.commands ?? []);
+  const pieces = text.split(/[\n;&|`(){}]/, mostGuesses);
+  return [...new Set([text, ...[...lines, ...parsed, ...pieces].flatMap((guess) => guess.trim() || [])])];
 }
 
 function visit(value: unknown, outerSource: string, parts: ShellParts): void {

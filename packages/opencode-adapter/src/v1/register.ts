@@ -1,8 +1,9 @@
 import type { Config } from '@opencode-ai/plugin';
 import { namedModels } from '../config/host-config.ts';
-import { permissionTool, providerId, providerName, unknownKind } from '../host.ts';
+import { providerId, providerName } from '../host.ts';
 import { discoverModels, pickerModels } from '../models/picker.ts';
 import type { Runtime } from '../runtime.ts';
+import { addPermissions } from './rules.ts';
 
 /** Adds the provider, its models and our permission defaults to the host's config. What the user wrote wins. */
 export async function register(
@@ -30,7 +31,5 @@ export async function register(
       models: Object.fromEntries(models),
     },
   };
-  // The host allows what no rule mentions. The last key keeps the helper for agents that deny all other tools.
-  const rules = typeof config.permission === 'string' ? { '*': config.permission } : config.permission;
-  Object.assign(config, { permission: { [`${unknownKind}*`]: 'ask', ...rules, [permissionTool]: 'allow' } });
+  addPermissions(config);
 }

@@ -7,6 +7,7 @@ import { writePart } from './messages.ts';
  */
 export class RunningCall {
   private shown: Record<string, string | undefined> = {};
+  private prompt: Record<string, string> | undefined;
   private writing: Promise<unknown> = Promise.resolve();
   private isQueued = false;
 
@@ -17,16 +18,22 @@ export class RunningCall {
   ) {}
 
   /** Undefined takes a value away again. Changes that come faster than they can be stored are merged. */
-  async show(changes: { progress?: string; command?: string }): Promise<void> {
+  async show(changes: { progress?: string }): Promise<void> {
     this.shown = { ...this.shown, ...changes };
     if (!this.isQueued) this.writing = this.writing.then(() => this.write()).catch(() => {});
     this.isQueued = true;
     await this.writing;
   }
 
+  /** A permission prompt takes what it shows from the input too. */
+  async showPrompt(input?: Record<string, string>): Promise<void> {
+    this.prompt = input;
+    await this.show({});
+  }
+
   /** The model must find its call in the history as it made it. */
   async restore(): Promise<void> {
-    if (Object.keys(this.shown).length > 0) await this.show({ progress: undefined, command: undefined });
+    if (Object.keys(this.shown).length > 0) await this.show({ progress: undefined });
   }
 
   private async write(): Promise<void> {
@@ -36,7 +43,7 @@ export class RunningCall {
     const part = data?.parts.find((candidate) => candidate.type === 'tool' && candidate.callID === callID);
     // After Stop the host closes the card, and a write could open it again.
     if (part?.type !== 'tool' || part.state.status !== 'running' || abort.aborted) return;
-    const input = { ...this.args, ...this.shown };
+    const input = { ...this.args, ...this.shown, ...this.prompt };
     await writePart(this.client, { ...part, state: { ...part.state, title: this.shown.progress, input } });
   }
 }

@@ -12,7 +12,7 @@ import { forOthers } from './for-others.ts';
 import { dropFailedCompaction, hasUnansweredPrompt, isFromUser, type Stored, storedMessages } from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
-import { alwaysAskForYolo, correctSchema, noteKey, toHostTool } from './tools.ts';
+import { correctSchema, noteKey, toHostTool } from './tools.ts';
 
 /** The plugin for OpenCode 1. It runs once for each directory. */
 export async function server(
@@ -60,7 +60,6 @@ export async function server(
       tui = serveTui(runtime);
       // The host reads the tools after the config, on which they depend.
       for (const offered of pluginTools(runtime)) tool[offered.name] = toHostTool(offered, runtime, prompts, client);
-      alwaysAskForYolo(config);
       commands.register(config);
       await register(config, runtime, ({ apiKey }: { apiKey?: string }) => {
         if (apiKey) void discoverModels(runtime.engine, apiKey);

@@ -1,9 +1,7 @@
-import { plainText } from '@opencode-agy/engine';
-import type { Config, PluginInput, ToolDefinition } from '@opencode-ai/plugin';
-import type { Asker } from '../host.ts';
+import type { PluginInput, ToolDefinition } from '@opencode-ai/plugin';
 import { pluginTools } from '../plugin/plugin-tools.ts';
 import type { Runtime } from '../runtime.ts';
-import { type PluginTool, yoloPermission } from '../tools/plugin-tool.ts';
+import type { PluginTool } from '../tools/plugin-tool.ts';
 import type { Prompts } from './prompts.ts';
 import { RunningCall } from './running-call.ts';
 
@@ -19,7 +17,7 @@ export function toHostTool(
     args: tool.parameters as ToolDefinition['args'],
     async execute(args, context) {
       const card = new RunningCall(client, context, args);
-      const asker = showingCommands(prompts.fromTool(context), card);
+      const asker = prompts.fromTool(context, (input) => card.showPrompt(input));
       try {
         return await tool.run(runtime, args, {
           ...{ sessionId: context.sessionID, agent: context.agent, signal: context.abort, asker },
@@ -50,24 +48,3 @@ export async function noteKey(runtime: Runtime, read: () => Promise<{ type: stri
   runtime.connectedKey = (await read()).key;
   return {};
 }
-
-/** The last rule that matches wins, and an agent's rules come after the global ones. */
-export function alwaysAskForYolo(config: Config): void {
-  for (const owner of [config, ...Object.values(config.agent ?? {})]) {
-    if (!owner || (owner !== config && !owner.permission)) continue;
-    const rules = typeof owner.permission === 'string' ? { '*': owner.permission } : owner.permission;
-    Object.assign(owner, { permission: { ...rules, [yoloPermission]: 'ask' } });
-  }
-}
-
-/** The host's prompt for a command shows the `command` in the input of the tool that asks. */
-const showingCommands = ({ judge, ask }: Asker, card: RunningCall): Asker => ({
-  judge,
-  async ask(need, signal) {
-    const command = need.shown && 'command' in need.shown ? plainText(need.shown.command) : undefined;
-    if (command === undefined) return ask(need, signal);
-    await card.show({ command });
-    signal.throwIfAborted();
-    return ask(need, signal).finally(() => card.show({ command: undefined }));
-  },
-});

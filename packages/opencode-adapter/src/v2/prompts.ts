@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Plugin } from '@opencode/plugin';
-import { plainText } from '@opencode-agy/engine';
+import { visibleText } from '@opencode-agy/chat';
 import type { Answer, Asker, Effect, Need } from '../host.ts';
 import { unknownKind } from '../host.ts';
+import { shownOf } from '../rules/shown.ts';
 import { matches } from '../rules/wildcard.ts';
 
 interface Chat {
@@ -17,9 +18,11 @@ export class Prompts {
 
   constructor(private readonly context: Plugin.Context) {}
 
-  /** The host has no call that evaluates its rules and saved approvals. A request that we let through here is one. */
   async install(): Promise<void> {
     await this.context.permission.hook('evaluate', (request) => {
+      // The rules have had their say by now. They must not judge a prompt again by the text that it shows.
+      if (request.metadata?.agyRequest) request.effect = 'ask';
+      // The host has no call that evaluates its rules and saved approvals. A request that we let through here is one.
       const id = String(request.metadata?.agyDryRun);
       if (!this.dryRuns.has(id)) return;
       this.dryRuns.set(id, request.effect);
@@ -44,6 +47,18 @@ export class Prompts {
   }
 
   private async ask(chat: Chat, need: Need, signal: AbortSignal): Promise<Answer> {
+    const effect = await this.judge(chat, need);
+    if (effect === 'allow' && !need.alwaysAsks) return { type: 'allowed' };
+    for (const patterns of effect === 'deny' ? [] : waysToShow(need)) {
+      const answer: Answer = signal.aborted
+        ? { type: 'rejected' }
+        : await this.prompt(chat, { ...need, patterns }, signal);
+      if (answer.type !== 'denied') return answer;
+    }
+    return { type: 'denied' };
+  }
+
+  private async prompt(chat: Chat, need: Need, signal: AbortSignal): Promise<Answer> {
     const { permission } = this.context;
     const { sessionID } = chat;
     const agyRequest = randomUUID();
@@ -57,7 +72,7 @@ export class Prompts {
     const onAbort = (): void => void withdraw().catch(() => {});
     signal.addEventListener('abort', onAbort);
     try {
-      return await this.assert(chat, need, { ...need.shown, agyRequest });
+      return await this.assert(chat, need, { ...shownOf(need), agyRequest });
     } finally {
       isOpen = false;
       signal.removeEventListener('abort', onAbort);
@@ -73,7 +88,7 @@ export class Prompts {
       await this.context.permission.assert({
         ...chat,
         action: permission,
-        resources: patterns.map(plainText),
+        resources: patterns,
         save: always,
         metadata,
       });
@@ -107,4 +122,13 @@ export class Prompts {
       permissions: [...permissions, { action, resource: '*', effect: 'ask' }],
     });
   }
+}
+
+/**
+ * The prompt shows a request's patterns, which for a command are only its parts. So the whole command takes their
+ * place, and where a rule that denies `*` would catch that, it follows a part as a comment.
+ */
+function waysToShow({ patterns, shown }: Need): string[][] {
+  const whole = shown?.command === undefined ? [] : [[shown.command], [`${patterns[0]} # part of:\n${shown.command}`]];
+  return [...whole, patterns].map((way) => way.map(visibleText));
 }

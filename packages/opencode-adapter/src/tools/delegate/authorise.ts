@@ -1,17 +1,15 @@
 import type { Options } from '@opencode-agy/chat';
-import { AgyError, type Step } from '@opencode-agy/engine';
+import { AgyError } from '@opencode-agy/engine';
 import type { Answer } from '../../host.ts';
-import { needsOf, type Place } from '../../rules/needs.ts';
+import { outsideNeeds, type Place } from '../../rules/paths.ts';
 import { type ToolContext, yoloPermission } from '../plugin-tool.ts';
 
 /** Working in a folder outside the project needs the same permission as looking into it. */
 export async function authoriseFolder(folder: string, project: Place, { asker, signal }: ToolContext): Promise<void> {
-  const look: Step = {
-    ...{ id: '', name: 'list_dir', input: {}, status: 'running', judged: true, directory: project.workdir },
-    action: { kind: 'read', path: folder },
-  };
-  const need = needsOf(look, project).find(({ permission }) => permission === 'external_directory');
-  if (need) requireAllowed(await asker.ask(need, signal), `working in ${folder}, outside the project`);
+  const what = `working in ${folder}, outside the project`;
+  const needs = outsideNeeds([folder], project);
+  const effects = await Promise.all(needs.map((need) => asker.judge(need)));
+  if (needs[0]) requireAllowed(effects.includes('deny') ? { type: 'denied' } : await asker.ask(needs[0], signal), what);
 }
 
 /** A model must not be able to grant itself everything, so no rule and no earlier answer stands in for the user. */
@@ -19,7 +17,7 @@ export async function authoriseYolo(options: Options, planMode: boolean, { confi
   const bar = planMode
     ? 'plan mode is read-only'
     : options.permissions === 'deny' && 'the option "permissions" is "deny"';
-  if (bar) throw new AgyError({ kind: 'forbidden', message: `agy was not started with yolo, because ${bar}.` });
+  if (bar) throw new AgyError({ kind: 'forbidden', what: `agy was not started with yolo, because ${bar}` });
   requireAllowed(await confirm({ permission: yoloPermission, patterns: ['*'], always: [] }), 'yolo');
 }
 
