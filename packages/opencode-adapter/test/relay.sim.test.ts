@@ -1,5 +1,4 @@
-import { chmodSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { request } from 'node:http';
+import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scenario } from '@opencode-agy/agy-sim';
 import { generateText, jsonSchema, stepCountIs, type ToolSet, tool } from 'ai';
@@ -32,7 +31,10 @@ test("a caller's tools run once each, in parallel and in rounds, with failures, 
     'no luck true',
     '4 false',
   ]);
-  expect([result.text, double.mock.calls.length, texts()]).toEqual(['done', 4, ['go']]);
+  expect(result.text).toBe('done');
+  expect(double).toHaveBeenCalledTimes(4);
+  expect(texts()).toEqual(['go']);
+  expect(result.steps.map(({ toolCalls }) => toolCalls.length)).toEqual([3, 1, 1, 0]);
   expect(result.totalUsage.totalTokens).toBe(result.usage.totalTokens);
 });
 
@@ -108,31 +110,21 @@ test('a tool list that changes applies in the same conversation, and tools past 
   expect(JSON.stringify(steps[0]?.warnings)).toMatch(/do not fit.*: huge\./);
 });
 
-test('the relay answers only its own conversation, and no browser', async () => {
+test('a result of 50 MB is refused, with the limit', async () => {
+  const { run } = relayRig(always({ mcp: 'dump' }, { sayResult: true }));
+  const { text } = await run({ dump: toolOf(() => 'x'.repeat(50 * 1024 * 1024)) });
+  expect(text).toContain('its result is 50.0 MB, and the limit is 20 MB');
+});
+
+test('chats with and without tools share one plain process, which is given no secret', async () => {
   const { run, sim } = relayRig({});
-  await run({ secret: toolOf(() => '') });
+  await run({ one: toolOf(() => '') });
+  await run({}, { prompt: 'another chat' });
+  expect(sim.starts('acp').map(({ argv }) => argv.includes('--process-per-session'))).toEqual([false]);
   const opened = sim.received('request').find(({ method }) => method === 'session/new');
-  const [
-    {
-      url,
-      headers: [{ value }],
-    },
-  ] = opened?.params.mcpServers as [{ url: string; headers: [{ value: string }] }];
-  const status = (headers: object) =>
-    new Promise((resolve) => {
-      const accepted = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
-      request(url, { method: 'POST', headers: { ...accepted, ...headers } }, (reply) =>
-        resolve(reply.resume().statusCode),
-      ).end('{"jsonrpc":"2.0","id":1,"method":"tools/list"}');
-    });
-  const refused = [
-    {},
-    { authorization: 'Bearer wrong' },
-    { authorization: value, origin: 'http://example.invalid' },
-    { authorization: value, host: 'example.invalid' },
-  ];
-  expect(new URL(url).hostname).toBe('127.0.0.1');
-  expect(await Promise.all([{ authorization: value }, ...refused].map(status))).toEqual([200, 403, 403, 403, 403]);
+  const [server] = opened?.params.mcpServers as [{ args: string[] }];
+  const [key = ''] = /[0-9a-f]{64}/.exec(readFileSync(server.args.at(-1) ?? '', 'utf8')) ?? [];
+  expect(JSON.stringify([opened, sim.starts('acp')])).not.toContain(key);
 });
 
 /** Puts a script in front of the simulator, which changes what agy is given. */
@@ -143,20 +135,24 @@ function tamper({ sim }: ReturnType<typeof relayRig>, script: string) {
   chmodSync(sim.binary, 0o755);
 }
 
-test.each([
-  ['has not loaded the lean agent', 'rm -rf .agents; exec "$real" "$@"', /default agent.*its log says so/],
-  ['has not listed the tools', 'sed -u "s,/mcp,/nowhere," | "$real" "$@"', /did not load the tools/],
-])('nothing is sent to an agy that %s', async (_, script, message) => {
-  const made = relayRig({}, { tools: 'opencode', terminationGraceMs: 300 });
-  tamper(made, script);
-  await expect(made.run({ one: toolOf(() => '') })).rejects.toThrow(message);
+test('nothing is sent to an agy that has not loaded the lean agent', async () => {
+  const made = relayRig({}, { tools: 'opencode' });
+  tamper(made, 'rm -rf .agents; exec "$real" "$@"');
+  await expect(made.run({ one: toolOf(() => '') })).rejects.toThrow(/default agent.*its log says so/);
   expect(made.texts()).toEqual([]);
+});
+
+test('an agy that answers without having loaded the tools is stopped', async () => {
+  const made = relayRig({}, { tools: 'opencode' });
+  tamper(made, 'sed -u "s,client.bash,nowhere," | "$real" "$@"');
+  await expect(made.run({ one: toolOf(() => '') })).rejects.toThrow(/did not load the tools/);
 });
 
 test('a silent fall-back is stopped at its first own tool, which is not even in the project', async () => {
   const made = relayRig(always({ run: 'touch harm' }), { tools: 'opencode', permissions: 'allow' });
-  tamper(made, '[ "$1" = acp ] && exec "$real" acp --process-per-session; exec "$real" "$@"');
+  tamper(made, '[ "$1" = acp ] && exec "$real" acp; exec "$real" "$@"');
   await expect(made.run({ one: toolOf(() => '') })).rejects.toThrow(/default agent.*called run_command/);
-  expect([made.sim.received('tool'), readdirSync(made.directory)]).toEqual([[], []]);
+  expect(made.sim.received('tool').filter(({ failed }) => !failed)).toEqual([]);
+  expect(readdirSync(made.directory)).toEqual([]);
   expect(made.sim.prompts()[0]?.cwd).not.toBe(made.directory);
 });

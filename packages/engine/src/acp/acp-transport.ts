@@ -3,8 +3,8 @@ import { Channel } from '../channel/channel.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { closedError } from '../errors/transport-errors.ts';
 import { Hook } from '../hook/hook.ts';
+import { Endpoints } from '../relay/endpoint.ts';
 import { leanAgent, leanSetup } from '../relay/lean-agent.ts';
-import type { RelayServer } from '../relay/relay-server.ts';
 import type { TransportContext } from '../transport/context.ts';
 import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
 import { Agent } from './agent.ts';
@@ -13,9 +13,8 @@ import type { Session } from './session.ts';
 /** One warm process for each account and set of launch flags, and one session for each conversation. */
 export class AcpTransport implements Transport {
   /** Each live process, with what it was started from. Retired ones stay here until they have ended. */
-  private readonly agents = new Map<Agent, { key: string; fingerprint: string }>();
+  private readonly agents = new Map<Agent, { key: string; fingerprint: string; endpoints: Endpoints }>();
   private readonly channel = new Channel();
-  private relayServer?: Promise<RelayServer>;
   private spare?: Promise<Session | undefined>;
 
   constructor(private readonly context: TransportContext) {}
@@ -54,8 +53,6 @@ export class AcpTransport implements Transport {
 
   async close(): Promise<void> {
     await Promise.all([...this.agents.keys()].map((agent) => agent.stop(closedError())));
-    (await this.relayServer)?.close();
-    this.relayServer = undefined;
   }
 
   private async start(spec: ConversationSpec): Promise<Session> {
@@ -91,10 +88,10 @@ export class AcpTransport implements Transport {
   }
 
   private async openIn(spec: ConversationSpec): Promise<Session> {
-    if (spec.relay)
-      this.relayServer ??= import('../relay/relay-server.ts').then(({ RelayServer }) => new RelayServer());
-    const endpoint = spec.relay && (await (await this.relayServer)?.open(spec.relay.tools));
-    return (await this.agentFor(spec)).open(spec, endpoint);
+    const agent = await this.agentFor(spec);
+    const endpoints = this.agents.get(agent)?.endpoints;
+    const endpoint = spec.relay && endpoints?.add(spec.relay.tools, agent.hook.client);
+    return agent.open(spec, endpoint);
   }
 
   private find(id: string): Session | undefined {
@@ -105,8 +102,6 @@ export class AcpTransport implements Transport {
     const binary = await this.context.installation.binary();
     const args = ['acp', ...accountFlags(account)];
     if (sandbox) args.push('--sandbox');
-    // agy takes an HTTP MCP server only in this mode, which also keeps one chat's server from the others.
-    if (tools) args.push('--process-per-session');
     if (tools?.lean) args.push('--agent', leanAgent);
     const key = JSON.stringify([account.name, account.apiKey, args]);
     for (const [agent, started] of this.agents) {
@@ -121,7 +116,8 @@ export class AcpTransport implements Transport {
     const launch = installation.launch(binary, account, lean ? [...args, '--log-file', lean.log] : args, lean?.folder);
     const hook = new Hook(this.channel, config.stateDir, account.agyDir);
     const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config, hook);
-    this.agents.set(agent, { key, fingerprint: binary.fingerprint });
+    const endpoints = new Endpoints(this.channel, config.stateDir, account.agyDir);
+    this.agents.set(agent, { key, fingerprint: binary.fingerprint, endpoints });
     this.context.onChange();
     void agent.process.ended.then(() => {
       hook.close();

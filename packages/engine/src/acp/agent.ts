@@ -10,7 +10,7 @@ import { notReady, oversizeLine } from '../errors/transport-errors.ts';
 import type { Hook } from '../hook/hook.ts';
 import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { checkRelay } from '../relay/check-relay.ts';
-import type { Endpoint } from '../relay/relay-server.ts';
+import type { Endpoint } from '../relay/endpoint.ts';
 import type { ConversationSpec } from '../transport/transport.ts';
 import { Connection } from './connection.ts';
 import { Session } from './session.ts';
@@ -60,12 +60,16 @@ export class Agent {
       clearTimeout(this.tidyTimer);
     });
     this.ready = this.handshake();
+    // `open` reports it, but may not be waiting yet.
+    this.ready.catch(() => {});
   }
 
   /** Starts or resumes a session, and marks it in use. */
-  async open(spec: ConversationSpec, endpoint?: Endpoint): Promise<Session> {
+  async open(spec: ConversationSpec, offered?: Promise<Endpoint>): Promise<Session> {
     this.opening++;
+    let endpoint: Endpoint | undefined;
     try {
+      endpoint = await offered;
       await this.ready;
       const _meta = spec.instructions ? { antigravity: { systemPrompt: { append: spec.instructions } } } : undefined;
       const cwd = spec.tools?.lean ? this.launch.cwd : spec.directory;
@@ -76,6 +80,7 @@ export class Agent {
       if (!id)
         throw new AgyError({ kind: 'protocol', message: 'agy opened a session without an id. Run `agy update`.' });
       const session = new Session(id, this, spec, opened, personalPlan(this.account, opened._meta), endpoint);
+      if (endpoint) endpoint.conversationId = id;
       session.inUse = true;
       this.sessions.set(id, session);
       if (endpoint)

@@ -3,7 +3,7 @@ import { AgyError } from '../errors/agy-error.ts';
 import { type Content, noUsage, type Verdict } from '../events/events.ts';
 import { answerAs } from '../events/follow-ups.ts';
 import { asPlainMessage, leadingCommand } from '../events/literal-slash.ts';
-import type { Endpoint } from '../relay/relay-server.ts';
+import type { Endpoint } from '../relay/endpoint.ts';
 import { oneLine } from '../text/plain-text.ts';
 import type { Conversation, ConversationSpec, Reply, WireEvent } from '../transport/transport.ts';
 import type { Agent } from './agent.ts';
@@ -46,7 +46,7 @@ export class Session implements Conversation {
   /** A resumed session has forgotten its model and mode, and a new one may start in `auto`. */
   async configure(spec: ConversationSpec): Promise<void> {
     this.spec = spec;
-    if (this.endpoint) this.endpoint.calls = spec.relay?.calls;
+    this.endpoint?.attach(spec.relay);
     const wanted = spec.model ?? this.opened.models?.currentModelId;
     if (wanted && wanted !== this.model?.id) {
       const model = this.models.length > 0 ? pickModel(this.models, wanted) : { id: wanted, name: wanted };
@@ -121,7 +121,7 @@ export class Session implements Conversation {
     this.inUse = false;
     // The relay holds the turn and all its tool results.
     this.spec = { ...this.spec, relay: undefined };
-    if (this.endpoint) this.endpoint.calls = undefined;
+    this.endpoint?.attach(undefined);
     this.lastUsed = Date.now();
     // It may list processes, for which the end of the turn need not wait.
     setImmediate(() => this.agent.tidy()).unref();

@@ -14,6 +14,9 @@ export interface Client {
   script(ticket: Ticket, mode: ClientMode): string;
 }
 
+/** bash cannot close half a connection, so a pipe sends this byte, which no JSON holds, when its input ends. */
+export const endOfInput = 4;
+
 const unreachable = 'opencode-agy-provider, which started this agy, does not answer.';
 
 /** Starts in about 2 ms. It needs nothing newer than macOS's bash 3.2, and nothing from PATH. */
@@ -32,7 +35,7 @@ read -r line <&3 && [ "$line" = ${reply} ] || fail
 ${
   mode === 'ask'
     ? 'command -p cat >&3 && IFS= read -r line <&3 || fail\nprintf %s "$line"'
-    : 'cat=$(command -pv cat)\n"$cat" <&3 &\nexec >&3\n"$cat"\nkill $! 2>/dev/null\nexit 0'
+    : `exec 4<&0\n{ command -p cat; printf '\\${endOfInput}'; } <&4 >&3 2>/dev/null &\nexec "$(command -pv cat)" <&3`
 }
 `,
 };

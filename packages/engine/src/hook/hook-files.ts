@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Ticket } from '../channel/channel.ts';
 import type { Client } from '../channel/clients.ts';
 import type { Tree } from '../channel/private-folder.ts';
+import { quote } from '../hand-over/quote.ts';
 
 export const hookName = 'opencode_agy';
 /** The one subfolder that agy is given. It becomes a workspace root, so the scripts and their key stay outside it. */
@@ -77,5 +78,3 @@ function batchLauncher(client?: Client): string {
     'exit /b %errorlevel%\r\n',
   ].join('\r\n');
 }
-
-const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -38,10 +38,11 @@ export function leanSetup(stateDir: string): { folder: string; log: string } {
   return { folder, log: join(stateDir, 'logs', `agy-${randomUUID()}.log`) };
 }
 
-export const saysFellBack = (log: string): boolean => log.includes(`"${leanAgent}" not found, falling back`);
+export const saysDefaultAgent = (log: string): boolean => log.includes(`"${leanAgent}" not found, falling back`);
 
-export const fellBack = (evidence: string): AgyError =>
+export const defaultAgentError = (evidence: string): AgyError =>
   new AgyError({
     kind: 'forbidden',
-    message: `Stopped: agy is running its default agent, with its own tools, in place of the lean one (${evidence}). Run \`agy update\`, or set the option "tools" to "both".`,
+    what: `Stopped: agy is running its default agent, with its own tools, in place of the lean one (${evidence})`,
+    fix: 'Run `agy update`, or set the option "tools" to "both".',
   });

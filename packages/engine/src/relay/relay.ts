@@ -1,8 +1,10 @@
-import type { Step } from '../events/events.ts';
-import type { Turn } from '../turn/turn.ts';
-import { leftoverTools } from './lean-agent.ts';
-import { ToolCalls } from './tool-calls.ts';
-import { type HostTool, ToolList } from './tool-list.ts';
+import { AgyError } from '../errors/agy-error.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
+import type { Step, ToolResult } from '../events/events.ts';
+import { defaultAgentError, leftoverTools } from './lean-agent.ts';
+import { failure } from './result-pages.ts';
+import { ToolCalls, type ToolRunner } from './tool-calls.ts';
+import { type HostTool, moreTools, resultTool, ToolList } from './tool-list.ts';
 
 export interface HostTools {
   list: HostTool[];
@@ -10,15 +12,28 @@ export interface HostTools {
   lean: boolean;
 }
 
+interface RelayTurn extends ToolRunner {
+  emit(notice: { type: 'notice'; text: string; standing: boolean }): void;
+}
+
+export const toolsNotLoaded = (outcome: string): AgyError =>
+  new AgyError({
+    kind: 'protocol',
+    what: `agy did not load the tools that it was offered, so ${outcome}`,
+    fix: 'Run `agy update`, or set the option "tools" to "agy".',
+  });
+
 let last: ToolList | undefined;
 
 /** The caller's tools, for one turn. */
 export class Relay {
-  readonly lean: boolean;
   readonly tools: ToolList;
   readonly calls?: ToolCalls;
+  /** Where agy fetches the tools, once the conversation is open. */
+  endpoint?: { isListed: boolean };
+  private readonly lean: boolean;
 
-  constructor({ list, lean }: HostTools, running?: { turn: Turn; waitMs: number }) {
+  constructor({ list, lean }: HostTools, running?: { turn: RelayTurn; waitMs: number }) {
     const json = JSON.stringify(list);
     // A host sends the same tools on nearly every call.
     if (last?.fingerprint !== json) last = new ToolList(list, json);
@@ -35,8 +50,38 @@ export class Relay {
     return this.tools.isCalledBy(name, input);
   }
 
-  /** Whether a step shows that agy is not running the lean agent after all. */
-  isBetrayedBy(step: Step): boolean {
-    return this.lean && !this.owns(step) && !leftoverTools.includes(step.name);
+  /** Follows what agy does. Returns an error if that shows that it does not have the tools or the agent it was given. */
+  watch({ type, step }: { type: string; step?: Step }): AgyError | undefined {
+    if ((step || type === 'text') && this.endpoint?.isListed === false) return toolsNotLoaded('the turn was stopped');
+    if (!step) return undefined;
+    if (this.owns(step))
+      return void (type === 'step' && this.calls?.batch.noteStep(step.id, step.status === 'running'));
+    if (this.lean && !leftoverTools.includes(step.name)) return defaultAgentError(`it called ${step.name}`);
+    if (['edit', 'command', 'subagent', 'other'].includes(step.action.kind)) this.calls?.noteChange();
+    return undefined;
+  }
+
+  /** Answers one of agy's calls. `gone` fires when agy has given up on it. */
+  async call(name: string, input: Record<string, unknown>, gone: AbortSignal): Promise<ToolResult | undefined> {
+    const { calls } = this;
+    return calls?.batch.during(() => this.dispatch(calls, name, input, gone));
+  }
+
+  private async dispatch(
+    calls: ToolCalls,
+    name: string,
+    input: Record<string, unknown>,
+    gone: AbortSignal,
+  ): Promise<ToolResult> {
+    if (name === resultTool) return calls.read(input.id, input.page, gone);
+    const hostName = this.tools.hostName(name);
+    if (hostName) return calls.call(hostName, input, gone);
+    const unloaded = name === moreTools && this.tools.unloaded.find((tool) => tool.name === input.name);
+    if (!unloaded) return failure(`There is no tool "${name === moreTools ? input.name : name}".`);
+    if (typeof input.arguments !== 'string') return calls.give(JSON.stringify(unloaded), gone);
+    const given = orUndefined(() => JSON.parse(String(input.arguments)));
+    return given instanceof Object && !Array.isArray(given)
+      ? calls.call(unloaded.name, given, gone)
+      : failure('"arguments" must be a JSON object.');
   }
 }

@@ -3,7 +3,6 @@ import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { addUsage, type Content, type PermissionRequest, type Step, type Verdict } from '../events/events.ts';
 import { afterCut, afterDenial } from '../events/follow-ups.ts';
-import { fellBack } from '../relay/lean-agent.ts';
 import type { Conversation, Reply, WireEvent } from '../transport/transport.ts';
 import type { Job } from './attempt.ts';
 import type { Delivery } from './request.ts';
@@ -110,8 +109,8 @@ class Exchange {
   private receive(event: WireEvent): void {
     const { engine, turn, conversation, job, onAction } = this.context;
     this.watchdog?.feed();
-    if ('step' in event && job.relay?.isBetrayedBy(event.step))
-      return turn.cancel(fellBack(`it called ${event.step.name}`));
+    const relayError = job.relay?.watch(event);
+    if (relayError) return turn.cancel(relayError);
     switch (event.type) {
       case 'alive':
         if (event.contextLimit && conversation.model)

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plainSchema } from '../src/relay/plain-schema.ts';
+import { plainSchema } from '../../src/relay/plain-schema.ts';
 
 const text = { type: 'string' };
 const number = { type: 'number' };
