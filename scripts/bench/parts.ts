@@ -40,6 +40,6 @@ function deciding(messages: number, storedChats: number): () => Promise<number> 
     timed(() => {
       const delivery = plan('ses_0', next);
       if (delivery.resume?.id !== 'c0') throw new Error('The conversation was not found.');
-      delivery.compose({ isNew: false, fit: (content) => content });
+      delivery.compose({ isNew: false, stage: () => '', fit: (content) => content });
     });
 }

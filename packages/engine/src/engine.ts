@@ -11,6 +11,7 @@ import { Limiter } from './limiter/limiter.ts';
 import { Installation, isAtLeast } from './process/installation.ts';
 import { Relay } from './relay/relay.ts';
 import type { Setup, Transport } from './transport/transport.ts';
+import type { TurnContext } from './turn/context.ts';
 import type { TurnRequest } from './turn/request.ts';
 import { startTurn } from './turn/run-turn.ts';
 import type { Turn } from './turn/turn.ts';
@@ -33,19 +34,23 @@ export class Engine {
   private readonly limiters = new Map<string, Limiter>();
   private readonly transports = new Map<TransportName, Transport>();
   private readonly turns = new Set<Turn>();
+  private readonly turnContext: TurnContext;
 
   constructor(readonly config: EngineConfig) {
     this.installation = new Installation(config);
     this.catalog = new Catalog(config.stateDir, this.installation);
     this.conversations = new Conversations(config.stateDir);
+    const { installation, catalog, conversations, turns } = this;
+    this.turnContext = {
+      ...{ config, installation, catalog, conversations, turns },
+      limiter: (account) => this.limiter(account),
+      transportFor: (spec) => this.transportFor(spec),
+    };
   }
 
   /** Returns at once. Every failure arrives as the turn's `end` event. */
   start(request: TurnRequest): Turn {
-    const turn = startTurn(this, request);
-    this.turns.add(turn);
-    void turn.ended.then(() => this.turns.delete(turn));
-    return turn;
+    return startTurn(this.turnContext, request);
   }
 
   /** Starts agy and one spare conversation, for the next turn that needs a new one. */

@@ -2,20 +2,21 @@ import { accountFlags } from '../accounts/account-home.ts';
 import { Channel } from '../channel/channel.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { closedError } from '../errors/transport-errors.ts';
+import type { BackgroundJob } from '../events/events.ts';
 import { Hook } from '../hook/hook.ts';
 import { Endpoints } from '../relay/endpoint.ts';
 import { leanAgent, leanSetup } from '../relay/lean-agent.ts';
 import type { TransportContext } from '../transport/context.ts';
 import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
 import { Agent } from './agent.ts';
-import type { Session } from './session.ts';
+import type { AcpSession } from './session.ts';
 
 /** One warm process for each account and set of launch flags, and one session for each conversation. */
 export class AcpTransport implements Transport {
   /** Each live process, with what it was started from. Retired ones stay here until they have ended. */
   private readonly agents = new Map<Agent, { key: string; fingerprint: string; endpoints: Endpoints }>();
   private readonly channel = new Channel();
-  private spare?: Promise<Session | undefined>;
+  private spare?: Promise<AcpSession | undefined>;
 
   constructor(private readonly context: TransportContext) {}
 
@@ -47,6 +48,14 @@ export class AcpTransport implements Transport {
     await session?.agent.close(session);
   }
 
+  jobs(id: string): BackgroundJob[] {
+    return this.find(id)?.background.list() ?? [];
+  }
+
+  async stopJobs(id: string): Promise<void> {
+    if (this.jobs(id).length > 0) await this.find(id)?.stop();
+  }
+
   isWarm(account: string): boolean {
     return [...this.agents.keys()].some((agent) => agent.account.name === account && !agent.retired);
   }
@@ -55,7 +64,7 @@ export class AcpTransport implements Transport {
     await Promise.all([...this.agents.keys()].map((agent) => agent.stop(closedError())));
   }
 
-  private async start(spec: ConversationSpec): Promise<Session> {
+  private async start(spec: ConversationSpec): Promise<AcpSession> {
     const offered = this.spare;
     this.spare = undefined;
     const spare = await offered;
@@ -70,7 +79,7 @@ export class AcpTransport implements Transport {
     return this.openIn(spec);
   }
 
-  private async resume(id: string, spec: ConversationSpec): Promise<Session> {
+  private async resume(id: string, spec: ConversationSpec): Promise<AcpSession> {
     const agent = await this.agentFor(spec);
     const session = this.find(id);
     // The directory, the instructions and the tools can only be given when a session is opened.
@@ -87,14 +96,14 @@ export class AcpTransport implements Transport {
     return this.openIn({ ...spec, id });
   }
 
-  private async openIn(spec: ConversationSpec): Promise<Session> {
+  private async openIn(spec: ConversationSpec): Promise<AcpSession> {
     const agent = await this.agentFor(spec);
     const endpoints = this.agents.get(agent)?.endpoints;
     const endpoint = spec.relay && endpoints?.add(spec.relay.tools, agent.hook.client);
     return agent.open(spec, endpoint);
   }
 
-  private find(id: string): Session | undefined {
+  private find(id: string): AcpSession | undefined {
     return [...this.agents.keys()].find((agent) => agent.sessions.has(id))?.sessions.get(id);
   }
 
@@ -115,7 +124,7 @@ export class AcpTransport implements Transport {
     const lean = tools?.lean ? leanSetup(config.stateDir) : undefined;
     const launch = installation.launch(binary, account, lean ? [...args, '--log-file', lean.log] : args, lean?.folder);
     const hook = new Hook(this.channel, config.stateDir, account.agyDir);
-    const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config, hook);
+    const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config, hook, this.context.onChange);
     const endpoints = new Endpoints(this.channel, config.stateDir, account.agyDir);
     this.agents.set(agent, { key, fingerprint: binary.fingerprint, endpoints });
     this.context.onChange();

@@ -1,7 +1,5 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
-import { version } from '../../../../package.json';
 import type { Account } from '../accounts/account.ts';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
@@ -12,12 +10,15 @@ import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { checkRelay } from '../relay/check-relay.ts';
 import type { Endpoint } from '../relay/endpoint.ts';
 import type { ConversationSpec } from '../transport/transport.ts';
+import { answerPermission, answerQuestion, cancelledPermission } from './answer-requests.ts';
 import { Connection } from './connection.ts';
-import { Session } from './session.ts';
-import { authMethods, personalPlan } from './sign-in.ts';
+import { handshake, type Offers } from './handshake.ts';
+import { reopen } from './reopen.ts';
+import { AcpSession } from './session.ts';
+import { personalPlan } from './sign-in.ts';
 import * as wire from './wire.ts';
 
-const maxSessions = 32;
+const maxIdleSessions = 32;
 /** A first session has been seen to take over a minute. */
 const setupTimeoutMs = 120_000;
 
@@ -25,10 +26,14 @@ const setupTimeoutMs = 120_000;
 export class Agent {
   readonly process: AgyProcess;
   readonly connection: Connection;
-  readonly sessions = new Map<string, Session>();
+  readonly sessions = new Map<string, AcpSession>();
+  readonly replays = new Map<string, number>();
+  offers: Offers = {};
   /** A retired process takes no new turns, and ends when it has finished what it is doing. */
   retired = false;
-  private readonly ready: Promise<void>;
+  private readonly ready: Promise<unknown>;
+  /** Sessions that agy would not close. They stay listed, so that nobody opens one in a second process. */
+  private readonly stuck = new Set<AcpSession>();
   private opening = 0;
   private lastUsed = Date.now();
   private tidyTimer?: NodeJS.Timeout;
@@ -41,51 +46,60 @@ export class Agent {
     readonly account: Account,
     readonly config: EngineConfig,
     readonly hook: Hook,
+    /** Told when a session's jobs change. */
+    readonly onChange: () => void,
   ) {
     this.process = new AgyProcess(launch);
     this.connection = new Connection(this.process, {
       update: (id, update) => this.onUpdate(id, update),
-      permission: async (params) =>
-        this.sessions.get(params.sessionId)?.onPermission(params) ?? { outcome: { outcome: 'cancelled' } },
-      question: async (params) => this.sessions.get(params.sessionId)?.onQuestion(params) ?? { action: 'cancel' },
+      permission: async (params) => {
+        const session = this.listening(params.sessionId);
+        return session ? answerPermission(session.stream, params, session.spec.directory) : cancelledPermission;
+      },
+      question: async (params) => {
+        const session = this.listening(params.sessionId);
+        return session ? answerQuestion(session.stream, params) : { action: 'cancel' };
+      },
       // The line's owner is unknown, so among several chats each gets its one chance to recover.
-      oversizeLine: () => void this.stop(oversizeLine(this.busySessions() > 1 ? 'crash' : 'protocol')),
+      oversizeLine: () => void this.stop(oversizeLine(this.busySessions().length > 1 ? 'crash' : 'protocol')),
     });
     this.process.child.once('exit', () => (this.retired = true));
-    void this.process.ended.then(() => {
+    void this.process.ended.then((error) => {
       this.retired = true;
-      for (const session of this.sessions.values()) session.endpoint?.close();
+      for (const session of this.sessions.values()) session.closed(error);
       this.sessions.clear();
       orUndefined(() => launch.agyLog && rmSync(launch.agyLog));
       clearTimeout(this.tidyTimer);
     });
-    this.ready = this.handshake();
+    this.ready = handshake(this.request, account).then((offers) => (this.offers = offers));
     // `open` reports it, but may not be waiting yet.
     this.ready.catch(() => {});
   }
 
   /** Starts or resumes a session, and marks it in use. */
-  async open(spec: ConversationSpec, offered?: Promise<Endpoint>): Promise<Session> {
+  async open(spec: ConversationSpec, offered?: Promise<Endpoint>): Promise<AcpSession> {
     this.opening++;
     let endpoint: Endpoint | undefined;
     try {
       endpoint = await offered;
       await this.ready;
-      const _meta = spec.instructions ? { antigravity: { systemPrompt: { append: spec.instructions } } } : undefined;
-      const cwd = spec.tools?.lean ? this.launch.cwd : spec.directory;
-      const params = { sessionId: spec.id, cwd, mcpServers: endpoint ? [endpoint.server] : [], _meta };
-      // Not `session/load`, which replays the history and "succeeds" for a conversation that is gone.
-      const opened = wire.openedSession.parse(await this.request(spec.id ? 'session/resume' : 'session/new', params));
+      const append = this.offers.appendsToSystemPrompt && spec.instructions;
+      const params = {
+        cwd: spec.tools?.lean ? this.launch.cwd : spec.directory,
+        mcpServers: endpoint ? [endpoint.server] : [],
+        _meta: append ? { antigravity: { systemPrompt: { append } } } : undefined,
+      };
+      const reply = await (spec.id ? reopen(this, spec.id, params) : this.request('session/new', params));
+      const opened = wire.openedSession.parse(reply);
       const id = spec.id ?? opened.sessionId;
       if (!id)
-        throw new AgyError({ kind: 'protocol', message: 'agy opened a session without an id. Run `agy update`.' });
-      const session = new Session(id, this, spec, opened, personalPlan(this.account, opened._meta), endpoint);
+        throw new AgyError({ kind: 'protocol', what: 'agy opened a session without an id', fix: 'Run `agy update`.' });
+      const session = new AcpSession(id, this, spec, opened, personalPlan(this.account, opened._meta), endpoint);
       if (endpoint) endpoint.conversationId = id;
-      session.inUse = true;
       this.sessions.set(id, session);
       if (endpoint)
         await checkRelay(endpoint, this.launch.agyLog, this.config.terminationGraceMs).catch((error) => {
-          void this.close(session);
+          void this.letGo(session);
           throw error;
         });
       return session;
@@ -101,19 +115,30 @@ export class Agent {
     }
   }
 
-  async close(session: Session): Promise<void> {
-    if (this.sessions.get(session.id) !== session) return;
-    this.sessions.delete(session.id);
-    session.endpoint?.close();
-    await this.request('session/close', { sessionId: session.id }, this.config.terminationGraceMs).catch(() => {});
+  /** Makes way for another writer, by ending the process if nothing less will do. */
+  async close(session: AcpSession): Promise<void> {
+    if (this.stuck.has(session) || !(await this.letGo(session))) await this.stop();
+  }
+
+  /** False when agy holds on to the session, and other chats need the process. */
+  async abandon(session: AcpSession): Promise<boolean> {
+    this.retired = true;
+    const isShared = (): boolean => this.opening > 0 || this.busySessions().some((other) => other !== session);
+    if (isShared() && (await this.letGo(session)) && this.offers.close) return true;
+    if (isShared()) {
+      this.holdOn(session);
+      return false;
+    }
+    await this.stop();
+    return true;
   }
 
   /** A request that agy should answer promptly. A process that does not is retired. */
-  async request(
+  readonly request = async (
     method: string,
     params: object,
     timeoutMs = Math.min(setupTimeoutMs, this.config.idleTimeoutMs),
-  ): Promise<unknown> {
+  ): Promise<unknown> => {
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
       timer = setTimeout(() => {
@@ -122,7 +147,7 @@ export class Agent {
       }, timeoutMs);
     });
     return Promise.race([this.connection.request(method, params), late]).finally(() => clearTimeout(timer));
-  }
+  };
 
   async hasCommand(name: string): Promise<boolean> {
     // agy lists its commands just after it has opened a session.
@@ -140,44 +165,55 @@ export class Agent {
     return this.process.stop(reason);
   }
 
-  /** Closes idle sessions, then the process. What agy still runs for the user, such as a dev server, keeps both. */
+  /** Closes idle sessions, then the process. A job, such as a dev server, keeps its session and the process. */
   tidy(): void {
     clearTimeout(this.tidyTimer);
     const { keepWarmMs } = this.config;
-    const idle = [...this.sessions.values()]
-      .filter((session) => !session.inUse)
-      .sort((a, b) => b.lastUsed - a.lastUsed);
+    const idle = [...this.sessions.values()].filter(({ isBusy }) => !isBusy).sort((a, b) => b.lastUsed - a.lastUsed);
     const expired = idle.filter(
-      (session, rank) => this.retired || rank >= maxSessions || Date.now() - session.lastUsed >= keepWarmMs,
+      (session, rank) => this.retired || rank >= maxIdleSessions || Date.now() - session.lastUsed >= keepWarmMs,
     );
-    const serving = expired.some((session) => session.ranCommand) && this.process.runsCommands();
-    const closable = expired.filter((session) => !(serving && session.ranCommand));
-    const unused = this.opening === 0 && closable.length === this.sessions.size;
+    const isUnused = this.opening === 0 && expired.length === this.sessions.size;
     this.lastUsed = Math.max(this.lastUsed, idle[0]?.lastUsed ?? 0);
-    if (unused && (this.retired || Date.now() - this.lastUsed >= keepWarmMs)) return void this.stop();
-    for (const session of closable) void this.close(session);
+    if (isUnused && (this.retired || Date.now() - this.lastUsed >= keepWarmMs)) return void this.stop();
+    for (const session of expired) if (!this.stuck.has(session)) void this.letGo(session);
     this.tidyTimer = setTimeout(() => this.tidy(), Math.min(Math.max(keepWarmMs, 100), 60_000)).unref();
   }
 
-  private busySessions(): number {
-    return [...this.sessions.values()].filter((session) => session.inUse).length;
+  /** Whether agy has let go. Where it cannot be asked to, a cancel leaves the session with nothing to write. */
+  private async letGo(session: AcpSession): Promise<boolean> {
+    const { id: sessionId, isBusy } = session;
+    if (this.sessions.get(sessionId) !== session) return true;
+    this.sessions.delete(sessionId);
+    if (isBusy) this.connection.notify('session/cancel', { sessionId });
+    session.closed(new AgyError({ kind: 'failed', what: 'agy had to let go of the conversation' }));
+    if (!this.offers.close) return true;
+    return this.request('session/close', { sessionId }, this.config.terminationGraceMs).then(
+      () => true,
+      (error) => !isBusy || AgyError.is(error, 'conversation-lost'),
+    );
   }
 
-  private async handshake(): Promise<void> {
-    await this.request('initialize', {
-      protocolVersion: PROTOCOL_VERSION,
-      clientCapabilities: { elicitation: { form: {} } },
-      clientInfo: { name: 'opencode-agy-provider', version },
-    });
-    const methodId = authMethods[this.account.auth];
-    if (!methodId) return;
-    const reply = wire.authenticated.safeParse(await this.request('authenticate', { methodId }));
-    personalPlan(this.account, reply.data?._meta);
+  private holdOn(session: AcpSession): void {
+    this.stuck.add(session);
+    this.sessions.set(session.id, session);
+  }
+
+  private listening(id: string): AcpSession | undefined {
+    const session = this.sessions.get(id);
+    return session && !this.stuck.has(session) ? session : undefined;
+  }
+
+  private busySessions(): AcpSession[] {
+    return [...this.sessions.values()].filter(({ isBusy }) => isBusy);
   }
 
   private onUpdate(sessionId: string, update: wire.Update): void {
-    if (update.sessionUpdate !== 'available_commands_update') return this.sessions.get(sessionId)?.onUpdate(update);
-    this.commands = wire.sessionNews.safeParse(update).data?.availableCommands?.map((command) => command.name);
-    this.commandsListed();
+    const replayed = this.replays.get(sessionId);
+    if (update.sessionUpdate === 'available_commands_update') {
+      this.commands = wire.sessionNews.safeParse(update).data?.availableCommands?.map((command) => command.name);
+      this.commandsListed();
+    } else if (replayed === undefined) this.sessions.get(sessionId)?.onUpdate(update);
+    else if (update.content || update.sessionUpdate === 'tool_call') this.replays.set(sessionId, replayed + 1);
   }
 }

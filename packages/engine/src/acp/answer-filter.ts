@@ -42,8 +42,12 @@ export class AnswerFilter {
     return this.tail.length < 1000 && isKnownFailure(this.tail) ? this.tail.trim() : undefined;
   }
 
-  get holdsFailure(): boolean {
-    return /^\n⚠ .*\n$/.test(this.held) && isKnownFailure(this.held);
+  get holdsNotice(): boolean {
+    return /^\n⚠ .*\n$/s.test(this.held);
+  }
+
+  get holdsKnownFailure(): boolean {
+    return this.holdsNotice && isKnownFailure(this.held);
   }
 }
 

@@ -1,33 +1,41 @@
+import { resolve } from 'node:path';
+import { withoutHeader } from '../events/command-output.ts';
 import type { Action, Step } from '../events/events.ts';
 import { readAction } from '../events/read-action.ts';
-import { plainPath } from '../state/paths.ts';
 import type { ToolCall } from './wire.ts';
 
 /** agy repeats the whole call in each update. ACP does not promise that, so `earlier` fills the gaps. */
 export function readStep(call: ToolCall, earlier: Step | undefined, directory: string): Step {
-  const name = call.name ?? earlier?.name ?? call.title ?? 'tool';
   const input = call.rawInput ?? earlier?.input ?? {};
-  const stated = earlier && !call.rawInput ? earlier.action : readAction(call.name, input, directory, call);
+  const isRestated = !earlier || (call.rawInput !== undefined && (call.name ?? call.kind) !== undefined);
+  const stated = isRestated ? readAction(call.name, input, directory, call) : earlier.action;
+  const output = outputOf(call);
   return {
     id: call.toolCallId,
-    name,
+    name: call.name ?? earlier?.name ?? call.title ?? 'tool',
     input,
     action: withDiff(stated, call, directory),
     status: call.status === 'completed' ? 'done' : call.status === 'failed' ? 'failed' : 'running',
     directory,
-    judged: earlier?.judged ?? false,
-    // A command's output comes after a header of timestamps.
-    output: call.rawOutput?.output?.replace(/^Created At: .*\n(?:.*\n){1,4}?(?:Command output:\n|$)/, ''),
-    exitCode: call.rawOutput?.exit_code,
+    judged: false,
+    output: output && stated.kind === 'command' ? withoutHeader(output) : output,
+    exitCode: typeof call.rawOutput === 'object' ? call.rawOutput.exit_code : undefined,
   };
+}
+
+/** A failed step's `rawOutput` is its reason. */
+function outputOf({ rawOutput, content, status }: ToolCall): string | undefined {
+  if (rawOutput !== undefined) return typeof rawOutput === 'string' ? rawOutput : rawOutput.output;
+  const texts =
+    status === 'completed' || status === 'failed' ? content?.flatMap((part) => part.content?.text ?? []) : [];
+  return texts?.length ? texts.join('\n') : undefined;
 }
 
 function withDiff(action: Action, call: ToolCall, directory: string): Action {
   const diffs = call.content?.filter((part) => part.type === 'diff') ?? [];
   const [diff] = diffs;
   if (!diff?.path || action.kind === 'command') return action;
-  const path = plainPath(directory, diff.path);
   // Judging one file must not let the others through.
-  if (!path || diffs.some((other) => other.path !== diff.path)) return { kind: 'other' };
-  return { kind: 'edit', path, oldText: diff.oldText, newText: diff.newText };
+  if (diffs.some((other) => other.path !== diff.path)) return { kind: 'other' };
+  return { kind: 'edit', path: resolve(directory, diff.path), oldText: diff.oldText, newText: diff.newText };
 }

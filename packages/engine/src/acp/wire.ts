@@ -3,7 +3,30 @@ import * as z from 'zod/mini';
 import { count, lenient, text } from '../text/lenient.ts';
 
 const tierMeta = lenient(z.object({ antigravity: z.object({ tier: z.object({ name: text, id: text }) }) }));
-const configOptions = lenient(z.array(z.object({ id: text, currentValue: z.unknown() })));
+const configOption = z.object({
+  id: text,
+  category: text,
+  currentValue: text,
+  options: lenient(z.array(z.object({ value: z.string() }))),
+});
+export type ConfigOption = z.infer<typeof configOption>;
+const configOptions = lenient(z.array(configOption));
+const flag = lenient(z.boolean());
+const present = lenient(z.object({}));
+
+export const initialized = z.object({
+  agentCapabilities: lenient(
+    z.object({
+      loadSession: flag,
+      promptCapabilities: lenient(z.object({ image: flag })),
+      sessionCapabilities: lenient(z.object({ resume: present, close: present })),
+      _meta: lenient(z.object({ antigravity: z.object({ systemPrompt: z.object({ append: flag }) }) })),
+    }),
+  ),
+  authMethods: lenient(z.array(z.object({ id: z.string() }))),
+});
+
+export const configReply = z.object({ configOptions });
 
 export const authenticated = z.object({ _meta: tierMeta });
 
@@ -12,7 +35,8 @@ export const openedSession = z.object({
   models: lenient(
     z.object({ availableModels: z.array(z.object({ modelId: z.string(), name: z.string() })), currentModelId: text }),
   ),
-  modes: lenient(z.object({ currentModeId: text })),
+  modes: lenient(z.object({ currentModeId: text, availableModes: lenient(z.array(z.object({ id: text }))) })),
+  configOptions,
   _meta: tierMeta,
 });
 export type OpenedSession = z.infer<typeof openedSession>;
@@ -39,8 +63,10 @@ export const toolCall = z.object({
   status: text,
   locations: lenient(z.array(z.object({ path: z.string() }))),
   rawInput: lenient(z.record(z.string(), z.unknown())),
-  rawOutput: lenient(z.object({ output: text, exit_code: lenient(z.number()) })),
-  content: lenient(z.array(z.object({ type: text, path: text, oldText: text, newText: text }))),
+  rawOutput: lenient(z.union([z.string(), z.object({ output: text, exit_code: lenient(z.number()) })])),
+  content: lenient(
+    z.array(z.object({ type: text, path: text, oldText: text, newText: text, content: lenient(z.object({ text })) })),
+  ),
 });
 export type ToolCall = z.infer<typeof toolCall>;
 
@@ -53,6 +79,7 @@ export const sessionNews = z.object({
   configOptions,
   availableCommands: lenient(z.array(z.object({ name: z.string() }))),
 });
+export type SessionNews = z.infer<typeof sessionNews>;
 
 export const permissionRequest = z.object({
   sessionId: z.string(),

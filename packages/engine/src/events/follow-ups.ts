@@ -12,11 +12,12 @@ export const afterCut = say(
 );
 
 export const afterDenial = (feedback: string): Content[] =>
-  say(
-    `Your last tool call was not permitted, and did not run. ${feedback}\nDo not try it again in another way. Go on with the task as far as you can without it.`,
-  );
+  say(`Your last tool call was not permitted, and did not run. ${feedback}\nGo on with the task.`);
 
 export const answerAs = (schema: object): Content[] =>
   say(
     `Answer with one JSON value that fits this schema, with no code fence and no other text:\n${JSON.stringify(schema)}`,
   );
+
+export const standingInstructions = (instructions: string): Content[] =>
+  say(`The user's standing instructions, for this message and all later ones:\n${instructions}`);

@@ -37,6 +37,7 @@ export class TurnReader {
   }
 
   read(update: StepUpdate): void {
+    if (!this.last) this.emit({ type: 'heard' });
     this.last ??= 'work';
     this.emit({ type: 'alive' });
     if (update.usage && update.state !== 'ACTIVE') this.count(update.usage);

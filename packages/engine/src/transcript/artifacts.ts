@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
+import { orUndefined } from '../errors/or-undefined.ts';
 import { lenient, text } from '../text/lenient.ts';
 import { oneLine, plainText } from '../text/plain-text.ts';
 import { isConversationId, locate } from './agy-folder.ts';
@@ -15,7 +17,7 @@ export interface ListedArtifact {
 
 const metadataSchema = z.object({ summary: text, userFacing: lenient(z.boolean()) });
 
-export const isArtifactName = (name: string): boolean => /^[^.].*\.md$/i.test(name) && basename(name) === name;
+const isArtifactName = (name: string): boolean => /^[^.].*\.md$/i.test(name) && basename(name) === name;
 
 /** The documents that agy has written for the user in a conversation, newest first. */
 export async function listArtifacts(agyDir: string, conversationId: string): Promise<ListedArtifact[]> {
@@ -26,7 +28,7 @@ export async function listArtifacts(agyDir: string, conversationId: string): Pro
       const path = locateArtifact(agyDir, conversationId, name);
       const info = path && (await stat(path).catch(() => undefined));
       if (!path || !info) return [];
-      const { summary, userFacing } = (await readMetadata(agyDir, conversationId, name)) ?? {};
+      const { summary, userFacing } = readMetadata(agyDir, conversationId, name) ?? {};
       if (userFacing === false) return [];
       return { name, path, summary: summary && oneLine(summary, 300), updatedAt: Math.round(info.mtimeMs) };
     }),
@@ -39,18 +41,23 @@ export async function readArtifact(agyDir: string, conversationId: string, name:
   return path ? readFile(path, 'utf8').then(plainText, () => undefined) : undefined;
 }
 
-export function locateArtifact(agyDir: string, id: string, name: string): string | undefined {
-  return isConversationId(id) && isArtifactName(name) ? locate(agyDir, join('brain', id, name)) : undefined;
-}
-
-async function readMetadata(
+/** A document that agy has just written. It is read at once, so that it keeps its place among the turn's events. */
+export function readNewArtifact(
   agyDir: string,
   id: string,
   name: string,
-): Promise<z.infer<typeof metadataSchema> | undefined> {
+): { text?: string; isForUser: boolean } | undefined {
+  if (!isArtifactName(name)) return undefined;
+  const path = locateArtifact(agyDir, id, name);
+  const text = path && orUndefined(() => readFileSync(path, 'utf8'));
+  return { text, isForUser: readMetadata(agyDir, id, name)?.userFacing !== false };
+}
+
+function locateArtifact(agyDir: string, id: string, name: string): string | undefined {
+  return isConversationId(id) && isArtifactName(name) ? locate(agyDir, join('brain', id, name)) : undefined;
+}
+
+function readMetadata(agyDir: string, id: string, name: string): z.infer<typeof metadataSchema> | undefined {
   const path = locate(agyDir, join('brain', id, `${name}.metadata.json`));
-  if (!path) return undefined;
-  return readFile(path, 'utf8')
-    .then((json) => metadataSchema.parse(JSON.parse(json)))
-    .catch(() => undefined);
+  return path ? orUndefined(() => metadataSchema.parse(JSON.parse(readFileSync(path, 'utf8')))) : undefined;
 }

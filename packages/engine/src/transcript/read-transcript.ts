@@ -39,7 +39,7 @@ async function readTail(path: string, limit: number): Promise<TranscriptEntry[]>
 }
 
 /** The lines of a file, last first, a block at a time. */
-async function* linesFromEnd(path: string): AsyncGenerator<Buffer[]> {
+export async function* linesFromEnd(path: string): AsyncGenerator<Buffer[]> {
   const file = await open(path, 'r');
   try {
     // The end of a line that begins in an earlier block.

@@ -1,8 +1,8 @@
 import type { Account } from '../accounts/account.ts';
 import type { Model } from '../catalog/families.ts';
-import type { BackgroundJob, Content, TurnEnd, TurnEvent, Usage } from '../events/events.ts';
+import type { BackgroundJob, Content, PermissionRequest, TurnEnd, TurnEvent, Usage } from '../events/events.ts';
+import type { Hook } from '../hook/hook.ts';
 import type { HostTools, Relay } from '../relay/relay.ts';
-import type { Turn } from '../turn/turn.ts';
 
 /** A way of talking to agy: ACP or headless. */
 export interface Transport {
@@ -12,7 +12,7 @@ export interface Transport {
   prewarm(spec: ConversationSpec): Promise<void>;
   /** Lets go of a conversation, so that the next `open` reads it from agy's disk again. */
   release(id: string): Promise<void>;
-  /** The work that goes on in a conversation beside the model. */
+  /** The work that goes on in a conversation beside the model. Absent where none outlasts a prompt. */
   jobs?(id: string): BackgroundJob[];
   stopJobs?(id: string): Promise<void>;
   isWarm(account: string): boolean;
@@ -36,15 +36,7 @@ export interface Setup {
   skipPermissions?: boolean;
   /** The message is one of agy's own commands, such as `/compact`. */
   command?: boolean;
-  /** Hears what agy says between turns. It is kept for as long as the conversation is open. */
-  onAside?: (aside: Aside) => void;
 }
-
-export type Aside =
-  | { type: 'title'; title: string }
-  | { type: 'notice'; text: string }
-  /** agy has begun to speak or act by itself. The next turn that is started in the conversation ends this one. */
-  | { type: 'unprompted'; turn: Turn };
 
 export interface ConversationSpec extends Setup {
   account: Account;
@@ -53,32 +45,67 @@ export interface ConversationSpec extends Setup {
   model?: string;
   /** Undefined starts a new conversation. */
   id?: string;
+  /** It is kept for as long as the conversation is open. */
+  onNews?: (news: News) => void;
 }
+
+/** What belongs to no turn. */
+export type News =
+  | { type: 'title'; title: string }
+  | { type: 'notice'; text: string }
+  /** agy has begun to speak or act by itself. Prompting `conversation` with nothing reads that. */
+  | { type: 'unprompted'; conversation: Conversation };
 
 export interface Conversation {
   readonly id: string;
   readonly model?: Model;
   /** The name of the personal plan that agy is signed in to, if it says so. */
   readonly personalPlan?: string;
-  /** Rejects with an AgyError when the turn failed, however agy labelled it. */
+  /** The hook that agy runs before each step. */
+  readonly hook?: Hook;
+  /** Absent where no work outlasts a prompt. */
+  readonly background?: Background;
+  /** Settles when agy's work is over. Rejects with an AgyError when that failed, however agy labelled it. */
   prompt(content: Content[], emit: (event: WireEvent) => void): Promise<Reply>;
-  /** Adds a message to the running prompt. Absent where the transport cannot. */
-  steer?(content: Content[]): void;
-  /** Makes the running prompt settle, by force if agy does not obey. */
+  /** Adds a message to the running prompt. False when it is too late for that. Absent where the transport cannot. */
+  steer?(content: Content[], onHeard: () => void): boolean;
+  /** Makes the running prompt settle, by force if agy does not obey. It ends all background work too. */
   cancel(): void;
   /** Says that this process is no good any more. The next `open` gets a new one. */
   abandon(): void;
+  /** Whether an abandoned process will not let go of the conversation, and may still write to it. */
+  isStuck?(): Promise<boolean>;
   /** The turn is over, and the conversation may be closed when it has been idle. */
   finish(): void;
 }
 
+interface Background {
+  list(): BackgroundJob[];
+  /** Until `finish`, a prompt settles without waiting for background work. */
+  stopWaiting(): void;
+}
+
+export interface WirePermission extends PermissionRequest {
+  /** agy goes on after a denial at the hook, and stops after one at its own request. */
+  at: 'hook' | 'request';
+  /** The conversation id of the subagent whose step it is. */
+  subagentId?: string;
+}
+
 export type WireEvent =
-  | Exclude<TurnEvent, TurnEnd>
+  | Exclude<TurnEvent, TurnEnd | PermissionRequest>
+  | WirePermission
   /** agy is working, with nothing to show. `contextLimit` is the model's, if agy gave it. */
-  | { type: 'alive'; contextLimit?: number };
+  | { type: 'alive'; contextLimit?: number }
+  /** agy has shown that it has the prompt. */
+  | { type: 'heard' }
+  /** All that the prompt has used so far. */
+  | { type: 'usage'; usage: Usage }
+  /** The model is idle until one of these jobs ends. With none, that wait is over. */
+  | { type: 'waiting'; jobs: BackgroundJob[] };
 
 export interface Reply {
-  /** `cut` is the model's output limit. */
-  stop: 'done' | 'cancelled' | 'cut';
+  /** `cut` is the model's output limit. After `taken-over`, another turn reads the rest. */
+  stop: 'done' | 'cancelled' | 'cut' | 'taken-over';
   usage: Usage;
 }

@@ -1,139 +1,99 @@
 import { personalPlanNotice } from '../accounts/personal-plan.ts';
-import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Content } from '../events/events.ts';
-import type { Slot } from '../limiter/limiter.ts';
 import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
+import type { Claims } from './claims.ts';
+import type { TurnContext } from './context.ts';
 import { converse } from './converse.ts';
-import type { Delivery, TurnRequest } from './request.ts';
+import type { Delivery } from './delivery.ts';
+import { Messages } from './messages.ts';
+import { TurnReader } from './reader.ts';
 import type { Turn } from './turn.ts';
 
-export type Job = TurnRequest & ConversationSpec;
-
-/** A sign-in failure in a running turn is an expired token. agy has already retried capacity and network failures. */
-export const needsNewProcess = (error: AgyError): boolean => ['crash', 'timeout', 'signed-out'].includes(error.kind);
-
-/** One go at a turn: lock the conversation, pass the limiter, open it, send the message, and see it through. */
+/** One try at a turn: lock the conversation, pass the limiter, open it, send the message, and see it through. */
 export class Attempt {
-  /** The conversation that has the message. */
+  /** The conversation that a message was sent to. */
   sentTo?: string;
-  /** agy has answered or run something. */
-  acted = false;
-  private readonly unlocks: (() => void)[] = [];
-  private conversation?: Conversation;
-  private readonly untold: (() => void)[] = [];
-  private readonly tellSent = (): void => {
-    for (const tell of this.untold.splice(0)) tell();
-  };
+  /** The last message that agy may not have got. */
+  unconfirmed?: Delivery;
+  /** The old process may still write to the conversation. */
+  isStuck = false;
+  private isShared = false;
+  private reader?: TurnReader;
 
   constructor(
-    private readonly engine: Engine,
-    private readonly job: Job,
+    private readonly context: TurnContext,
+    private readonly spec: ConversationSpec,
     private readonly turn: Turn,
+    private readonly claims: Claims,
   ) {}
 
+  /** agy has answered or run something. */
+  get hasActed(): boolean {
+    return this.reader?.hasActed === true;
+  }
+
+  /** What to tell a restarted agy, if there is something better than to go on. */
+  get toGoOn(): Content[] | undefined {
+    return this.reader?.retry;
+  }
+
   async run(delivery: Delivery): Promise<'done' | 'cancelled'> {
-    const { engine, job, turn } = this;
-    const transport = await engine.transportFor(job);
-    let slot: Slot | undefined;
-    // After a Stop the caller's next turn can start before this one has wound down.
-    turn.signal.addEventListener('abort', this.tellSent);
+    const { context, spec, turn, claims } = this;
+    const transport = await context.transportFor(spec);
+    if (delivery.resume) await claims.lock(delivery.resume.id);
+    await claims.takeSlot(spec);
+    const resumed = await this.resume(transport, delivery);
+    const conversation = resumed ?? (await transport.open(spec));
+    const messages = new Messages(context.conversations, conversation, turn);
     try {
-      if (delivery.resume) await this.lock(delivery.resume.id);
-      const { lane, model, queueTimeoutMs } = job;
-      const onWait = (reason: string): void => turn.emit({ type: 'progress', text: `… ${reason}` });
-      slot = await engine
-        .limiter(job.account.name)
-        .admit({
-          lane,
-          model,
-          quotaPerModel: job.account.auth === 'api-key',
-          queueTimeoutMs,
-          signal: turn.signal,
-          onWait,
-        });
-      // The slot is free while an answer is awaited, so that a child turn never queues behind its parent.
-      turn.onWaiting = (isWaiting) => (isWaiting ? slot?.pause() : slot?.resume());
-      if (turn.isWaiting) slot.pause();
-      const conversation = await this.open(transport, delivery);
+      if (!resumed) await claims.lock(conversation.id);
+      this.describe(conversation);
+      await conversation.hook?.prepare();
       turn.signal.throwIfAborted();
-      const outcome = await converse({
-        engine,
-        job,
-        turn,
-        conversation,
-        deliver: (send, next = delivery) => this.deliver(conversation, next, next === delivery, send),
-        onAction: () => (this.acted = true),
-      });
-      slot.release(outcome === 'done' ? 'ok' : 'neutral');
-      return outcome;
+      const first = messages.compose(delivery, { isNew: !resumed, isSteering: false });
+      this.sentTo = conversation.id;
+      this.reader = new TurnReader(context, spec, turn, conversation);
+      return await converse(this.reader, first, messages);
     } catch (cause) {
       const error = AgyError.from(cause);
-      if (this.sentTo && needsNewProcess(error)) this.conversation?.abandon();
-      if (this.sentTo && error.kind === 'conversation-lost') engine.conversations.forget(this.sentTo);
-      slot?.release(turn.signal.aborted ? 'neutral' : error);
+      if (this.sentTo && error.needsRestart) conversation.abandon();
+      if (this.sentTo && error.kind === 'conversation-lost') context.conversations.forget(conversation.id);
+      // ACP says that a refused message is not kept.
+      if (error.kind === 'refused') messages.disown();
       throw error;
     } finally {
-      this.tellSent();
-      this.conversation?.finish();
+      this.isStuck = (await conversation.isStuck?.()) === true;
+      if (this.isStuck) messages.disown();
+      this.unconfirmed = messages.close();
+      conversation.finish();
       // The user may go back to it in agy's own terminal at any time.
-      if (this.sentTo && engine.conversations.read(this.sentTo)?.shared) await transport.release(this.sentTo);
-      for (const unlock of this.unlocks) unlock();
+      if (this.isShared && resumed) await transport.release(conversation.id);
     }
   }
 
-  private async open(transport: Transport, { resume }: Delivery): Promise<Conversation> {
-    // An open conversation keeps its spec, and `plan` would keep the whole chat in memory with it.
-    const { plan: _, ...spec } = this.job;
-    const { conversations } = this.engine;
-    const record = resume && conversations.read(resume.id);
-    if (resume && (resume.stamp === undefined || resume.stamp === record?.stamp)) {
-      // agy takes no lock, and would write over what another process has added.
-      if (!conversations.isOurs(record)) await transport.release(resume.id);
-      this.conversation = await transport.open({ ...spec, id: resume.id }).catch((error) => {
-        if (AgyError.is(error, 'conversation-lost') && !resume.required) return undefined;
-        throw error;
-      });
-    } else if (resume?.required) {
-      throw new AgyError({ kind: 'conversation-lost', message: 'Another chat has written to this agy conversation.' });
+  /** Undefined when the message has to go to a new conversation. */
+  private async resume(transport: Transport, { resume }: Delivery): Promise<Conversation | undefined> {
+    if (!resume) return undefined;
+    const { conversations } = this.context;
+    const record = conversations.read(resume.id);
+    if (resume.stamp !== undefined && resume.stamp !== record?.stamp) {
+      if (!resume.required) return undefined;
+      throw new AgyError({ kind: 'conversation-lost', what: 'Another chat has written to this agy conversation' });
     }
-    if (!this.conversation) {
-      this.conversation = await transport.open(spec);
-      await this.lock(this.conversation.id);
-    }
-    const { id, model, personalPlan } = this.conversation;
-    Object.assign(this.turn.result, { account: spec.account.name, conversationId: id, model: model?.id });
-    const notice = personalPlan && personalPlanNotice(this.engine.config.stateDir, spec.account.name, personalPlan);
+    this.isShared = record?.shared === true;
+    // agy takes no lock, and would write over what another process has added.
+    if (!conversations.isOurs(record)) await transport.release(resume.id);
+    return transport.open({ ...this.spec, id: resume.id }).catch((error) => {
+      if (AgyError.is(error, 'conversation-lost') && !resume.required) return undefined;
+      throw error;
+    });
+  }
+
+  private describe({ id, model, personalPlan }: Conversation): void {
+    const account = this.spec.account.name;
+    Object.assign(this.turn.result, { account, conversationId: id, model: model?.id });
+    const notice = personalPlan && personalPlanNotice(this.context.config.stateDir, account, personalPlan);
     if (notice) this.turn.emit({ type: 'notice', text: notice });
-    return this.conversation;
-  }
-
-  /**
-   * The conversation gets a new stamp before the send, and the caller learns it after. Whatever goes wrong in
-   * between, the two then differ, and the caller re-seeds instead of trusting a stale record.
-   */
-  private deliver<T>(
-    conversation: Conversation,
-    delivery: Delivery,
-    isFirst: boolean,
-    send: (content: Content[]) => T,
-  ): T {
-    const { id, model } = conversation;
-    const { conversations } = this.engine;
-    const isNew = isFirst && id !== delivery.resume?.id;
-    const content = delivery.compose({ isNew, model, fit: (parts, reserve) => conversations.fit(id, parts, reserve) });
-    const stamp = delivery.isFollowUp ? undefined : conversations.stamp(id);
-    const sending = send(content);
-    this.sentTo = id;
-    if (stamp) this.untold.push(() => delivery.onSent?.({ id, stamp }));
-    // Not now, so that the caller's own write does not hold up this message or another chat's.
-    setImmediate(this.tellSent);
-    return sending;
-  }
-
-  private async lock(id: string): Promise<void> {
-    const onWait = (): void =>
-      this.turn.emit({ type: 'progress', text: '… Waiting: another turn is using this conversation.' });
-    this.unlocks.push(await this.engine.conversations.lock(id, { signal: this.turn.signal, onWait }));
   }
 }

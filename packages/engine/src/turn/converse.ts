@@ -1,160 +1,90 @@
-import prettyMs from 'pretty-ms';
-import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
-import { addUsage, type Content, type PermissionRequest, type Step, type Verdict } from '../events/events.ts';
+import type { Content } from '../events/events.ts';
 import { afterCut, afterDenial } from '../events/follow-ups.ts';
-import type { Conversation, Reply, WireEvent } from '../transport/transport.ts';
-import type { Job } from './attempt.ts';
-import type { Delivery } from './request.ts';
-import type { Turn } from './turn.ts';
-import { Watchdog } from './watchdog.ts';
-
-interface Context {
-  engine: Engine;
-  job: Job;
-  turn: Turn;
-  conversation: Conversation;
-  /** Composes the turn's message, or a later one, and hands it to `send`. */
-  deliver<T>(send: (content: Content[]) => T, later?: Delivery): T;
-  onAction(): void;
-}
+import type { Reply } from '../transport/transport.ts';
+import type { Delivery } from './delivery.ts';
+import type { Message, Messages } from './messages.ts';
+import type { TurnReader } from './reader.ts';
 
 const maxFollowUps = 3;
 
-/** Sends the message, and then what it takes to keep agy going, until the turn is really over. */
-export async function converse(context: Context): Promise<'done' | 'cancelled'> {
-  const { turn, job } = context;
-  let exchange = new Exchange(context);
-  let reply = await context.deliver((content) => exchange.prompt(content));
-  let said = false;
-  for (let cuts = 0, denials = 0; reply.stop !== 'cancelled' && !turn.signal.aborted; ) {
-    said ||= exchange.said;
-    const { denial } = exchange;
-    const followUp =
-      (reply.stop === 'cut' && cuts++ < maxFollowUps && afterCut) ||
-      (denial?.feedback && denials++ < maxFollowUps && afterDenial(denial.feedback)) ||
-      (await job.relay?.calls?.undelivered());
-    if (turn.signal.aborted) break;
-    if (!followUp) {
-      if (reply.stop === 'cut')
-        turn.emit({ type: 'notice', text: "agy's answer is still cut at the output limit. Ask it to go on." });
-      else if (denial?.feedback)
-        turn.emit({ type: 'notice', text: 'agy was denied four times, so the turn ends here.' });
-      else if (!said && !denial && !job.command) concludeSilence(turn, exchange.worked);
-      return 'done';
+/**
+ * Sends the message, and then what it takes to keep agy going, until the turn is really over. There are no `messages`
+ * when agy speaks unprompted.
+ */
+export async function converse(reader: TurnReader, first: Message, messages?: Messages): Promise<'done' | 'cancelled'> {
+  const { turn, conversation, spec } = reader;
+  const followUps = new FollowUps(reader);
+  /** Steering that came too late for one prompt, and makes the next. */
+  const late: Message[] = [];
+  const steer = (delivery: Delivery): void => {
+    const message = messages?.compose(delivery, { isNew: false, isSteering: true });
+    if (message && !conversation.steer?.(message.content, message.onHeard)) late.push(message);
+    reader.noteSteering();
+  };
+  turn.steer = messages && conversation.steer && steer;
+  turn.whenToldToStopWaiting(conversation.background?.stopWaiting);
+  try {
+    for (let message: Message | undefined = first; message; ) {
+      const { stop } = await reader.read(message, messages);
+      if (stop === 'taken-over') return 'done';
+      if (turn.signal.aborted || (stop === 'cancelled' && !reader.hasCancelled)) return 'cancelled';
+      if (stop === 'done' && !reader.denial) messages?.noteAllRead();
+      const content = late.length === 0 ? await followUps.next(stop) : undefined;
+      if (content || late.length > 0) await conversation.hook?.prepare();
+      if (turn.signal.aborted) return 'cancelled';
+      message = joined(content, late.splice(0));
     }
-    exchange = new Exchange(context);
-    reply = await exchange.prompt(followUp);
+    if (messages && !spec.command) concludeSilence(reader);
+    return 'done';
+  } finally {
+    turn.steer = undefined;
+    turn.whenToldToStopWaiting(undefined);
+    reader.close();
   }
-  return 'cancelled';
 }
 
-function concludeSilence(turn: Turn, worked: boolean): void {
-  if (worked) turn.emit({ type: 'notice', text: 'agy ended the turn after its last step, without an answer.' });
-  else
-    throw new AgyError({ kind: 'failed', message: 'agy ended the turn with no answer and no error. Ask it to go on.' });
+function joined(followUp: Content[] | undefined, messages: Message[]): Message | undefined {
+  if (!followUp && messages.length === 0) return undefined;
+  return {
+    content: [...(followUp ?? []), ...messages.flatMap(({ content }) => content)],
+    onHeard: () => {
+      for (const message of messages) message.onHeard();
+    },
+  };
 }
 
-/** One prompt and its reply. */
-class Exchange {
-  said = false;
-  worked = false;
-  /** The last denial, unless agy has answered since. */
-  denial?: { feedback?: string };
-  private watchdog?: Watchdog;
+/** What we say on our own account when a prompt has ended and the task has not. */
+class FollowUps {
+  private cuts = 0;
+  private denials = 0;
+  private retries = 0;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly reader: TurnReader) {}
 
-  async prompt(content: Content[]): Promise<Reply> {
-    const { engine, turn, conversation, deliver } = this.context;
-    const cancel = (): void => conversation.cancel();
-    turn.signal.addEventListener('abort', cancel);
-    let mayHaveLostMessage = false;
-    const steer = (delivery: Delivery): void => {
-      deliver((more) => conversation.steer?.(more), delivery);
-      mayHaveLostMessage = true;
-    };
-    turn.steer = conversation.steer && steer;
-    try {
-      const replied = conversation.prompt(content, (event) => this.receive(event));
-      const reply = await Promise.race([replied, this.stall(engine.config.idleTimeoutMs)]);
-      turn.result.usage = addUsage(turn.result.usage, reply.usage);
-      mayHaveLostMessage &&= reply.stop === 'cancelled' || this.denial !== undefined;
-      return reply;
-    } finally {
-      // agy hears a steering message at its next step, and may never have got there. A new stamp causes a re-seed.
-      if (mayHaveLostMessage) engine.conversations.stamp(conversation.id);
-      turn.steer = undefined;
-      turn.signal.removeEventListener('abort', cancel);
-      this.watchdog?.stop();
-    }
+  async next(stop: Reply['stop']): Promise<Content[] | undefined> {
+    const { turn, spec, retry, denial } = this.reader;
+    if (retry && this.retries++ < maxFollowUps) return retry;
+    if (stop === 'cut' && this.cuts++ < maxFollowUps) return afterCut;
+    if (denial?.feedback && this.denials++ < maxFollowUps) return afterDenial(denial.feedback);
+    const results = await spec.relay?.calls?.undelivered();
+    if (results) return results;
+    if (stop === 'cut') {
+      turn.result.isCut = true;
+      turn.emit({ type: 'notice', text: "agy's answer is still cut at the output limit. Ask it to go on." });
+    } else if (denial?.feedback)
+      turn.emit({ type: 'notice', text: 'agy was denied four times, so the turn ends here.' });
+    return undefined;
   }
+}
 
-  private stall(limitMs: number): Promise<never> {
-    const { turn, conversation } = this.context;
-    return new Promise((_, reject) => {
-      this.watchdog = new Watchdog({
-        limitMs,
-        isPaused: () => turn.runsStep || turn.isWaiting,
-        onSilence: (ms) => turn.emit({ type: 'progress', text: `… still waiting for agy (${prettyMs(ms)})` }),
-        onStall: () => {
-          const message = `agy was silent for ${prettyMs(limitMs)}. Ask it to go on, or raise the option "idleTimeoutMs".`;
-          reject(new AgyError({ kind: 'timeout', message }));
-          conversation.cancel();
-        },
-      });
+function concludeSilence({ turn, hasSpoken, hasActed, denial }: TurnReader): void {
+  if (hasSpoken || denial || turn.result.isCut) return;
+  if (!hasActed)
+    throw new AgyError({
+      kind: 'failed',
+      what: 'agy ended the turn with no answer and no error',
+      fix: 'Ask it to go on.',
     });
-  }
-
-  private receive(event: WireEvent): void {
-    const { engine, turn, conversation, job, onAction } = this.context;
-    this.watchdog?.feed();
-    const relayError = job.relay?.watch(event);
-    if (relayError) return turn.cancel(relayError);
-    switch (event.type) {
-      case 'alive':
-        if (event.contextLimit && conversation.model)
-          engine.catalog.noteContextSize(conversation.model.id, event.contextLimit);
-        return;
-      case 'text':
-        if (event.text.trim()) {
-          this.said = true;
-          this.denial = undefined;
-          onAction();
-        }
-        return turn.emit(event);
-      case 'step':
-        this.worked = true;
-        onAction();
-        if (!job.relay?.owns(event.step)) turn.emit({ type: 'step', step: this.marked(event.step) });
-        return;
-      case 'permission':
-        return this.forwardPermission(event);
-      case 'question':
-        return turn.ask(event);
-      default:
-        turn.emit(event);
-    }
-  }
-
-  private forwardPermission(request: PermissionRequest): void {
-    const step = this.marked(request.step);
-    this.context.turn.markAsked(step);
-    if (step.internal || this.context.job.relay?.owns(step)) return request.respond({ allow: true });
-    this.context.turn.ask({
-      ...request,
-      step,
-      respond: (verdict: Verdict) => {
-        if (!verdict.allow) this.denial = verdict;
-        request.respond(verdict);
-      },
-    });
-  }
-
-  private marked(step: Step): Step {
-    const { engine, job, conversation } = this.context;
-    return engine.conversations.isInternal(job.account, conversation.id, step.action)
-      ? { ...step, internal: true }
-      : step;
-  }
+  turn.emit({ type: 'notice', text: 'agy ended the turn after its last step, without an answer.' });
 }

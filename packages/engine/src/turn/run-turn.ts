@@ -1,117 +1,127 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import prettyMs from 'pretty-ms';
 import { requireAutomation, resolveAccount } from '../accounts/account.ts';
 import { fallbackRoute, type Route } from '../catalog/route.ts';
-import type { Engine } from '../engine.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import type { Content } from '../events/events.ts';
 import { goOn } from '../events/follow-ups.ts';
 import { Relay } from '../relay/relay.ts';
-import { logRequest } from '../usage/request-log.ts';
-import { Attempt, needsNewProcess } from './attempt.ts';
-import type { Delivery, TurnRequest } from './request.ts';
-import { Turn } from './turn.ts';
+import { Attempt } from './attempt.ts';
+import { Claims } from './claims.ts';
+import type { TurnContext } from './context.ts';
+import type { Delivery } from './delivery.ts';
+import { openTurn } from './open-turn.ts';
+import type { TurnRequest } from './request.ts';
+import type { Turn } from './turn.ts';
+import { newsHandler } from './unprompted.ts';
 
-export function startTurn(engine: Engine, request: TurnRequest): Turn {
-  const at = Date.now();
-  const progress: Progress = { route: request.route, retries: 0 };
-  const turn = new Turn(request.route.account);
-  const timeoutMs = request.timeoutMs ?? engine.config.timeoutMs;
-  const timer = timeoutMs ? setTimeout(() => turn.cancel(timedOut(timeoutMs)), timeoutMs).unref() : undefined;
-  void turn.ended.then(({ account, model, outcome, error, usage, firstTextMs }) => {
-    clearTimeout(timer);
-    const latencyMs = Date.now() - at;
-    const { reason: route, model: asked = 'default' } = progress.route;
-    const record = {
-      at,
-      account,
-      model: model ?? asked,
-      lane: request.lane,
-      route,
-      outcome,
-      usage,
-      latencyMs,
-      firstTextMs,
-    };
-    setImmediate(() => logRequest(engine.config.stateDir, { ...record, errorKind: error?.kind }));
-  });
-  run(engine, request, turn, progress).then(
-    (outcome) => turn.end(outcome),
-    (error) => turn.end(progress.firstError ?? AgyError.from(error)),
-  );
-  return turn;
-}
-
-interface Progress {
-  route: Route;
-  /** Set once agy has the message. All that is ever sent after that is a request to go on. */
-  sentTo?: { id: string; account: string };
-  /** agy has answered or run something. */
-  acted?: boolean;
-  retries: number;
-  recovered?: boolean;
-  /** The failure that led to a fallback, which is what the user gets if that fails too. */
-  firstError?: AgyError;
+export function startTurn(context: TurnContext, request: TurnRequest): Turn {
+  const run = new TurnRun(context, request);
+  void run.toEnd();
+  return run.turn;
 }
 
 /** Makes attempts until one ends the turn, or a failure is final. */
-async function run(
-  engine: Engine,
-  request: TurnRequest,
-  turn: Turn,
-  progress: Progress,
-): Promise<'done' | 'cancelled'> {
-  const relay = request.tools && new Relay(request.tools, { turn, waitMs: engine.config.toolWaitMs });
-  for (;;) {
-    const account = resolveAccount(engine.config, progress.route.account, request.connectedKey);
-    if (request.automation) requireAutomation(account, request.automation);
-    const attempt = new Attempt(engine, { ...request, relay, account, model: progress.route.model }, turn);
-    try {
-      return await attempt.run(
-        progress.sentTo?.account === account.name ? goOnIn(progress.sentTo.id) : request.plan(account.name),
-      );
-    } catch (cause) {
-      if (attempt.sentTo) progress.sentTo = { id: attempt.sentTo, account: account.name };
-      progress.acted ||= attempt.acted;
-      if (turn.signal.aborted) return 'cancelled';
-      turn.closeSteps();
-      await prepareNext(engine, turn, progress, AgyError.from(cause), attempt.sentTo !== undefined);
+class TurnRun {
+  readonly turn: Turn;
+  private readonly facts: { route: Route };
+  private readonly claims: Claims;
+  /** How to go on with what an earlier attempt on this account began. */
+  private next?: { account: string; delivery: Delivery };
+  private hasActed = false;
+  private retries = 0;
+  private restartedFor?: AgyError;
+  private fellBackFor?: AgyError;
+
+  constructor(
+    private readonly context: TurnContext,
+    private readonly request: TurnRequest,
+  ) {
+    const facts = { route: request.route, lane: request.lane, timeoutMs: request.timeoutMs };
+    this.facts = facts;
+    this.turn = openTurn(context, facts);
+    this.claims = new Claims(context, this.turn, request);
+  }
+
+  async toEnd(): Promise<void> {
+    const { turn, claims } = this;
+    const ending = await this.attempts().catch(AgyError.from);
+    // Only now, so that a failure that was recovered from is not held against the account.
+    claims.release(turn.signal.aborted || ending === 'cancelled' ? 'neutral' : ending === 'done' ? 'ok' : ending);
+    turn.end(AgyError.is(ending) ? this.withEarlierCauses(ending) : ending);
+  }
+
+  private async attempts(): Promise<'done' | 'cancelled'> {
+    const { context, turn, claims } = this;
+    // An open conversation keeps its spec, and `plan` would keep the whole chat in memory with it.
+    const { plan: _, onAside, ...setup } = this.request;
+    const relay = setup.tools && new Relay(setup.tools, { turn, waitMs: context.config.toolWaitMs });
+    for (;;) {
+      const { route } = this.facts;
+      const account = resolveAccount(context.config, route.account, setup.connectedKey);
+      if (setup.automation) requireAutomation(account, setup.automation);
+      const onNews = newsHandler(context, { account, directory: setup.directory, lane: setup.lane, onAside });
+      const attempt = new Attempt(context, { ...setup, relay, account, model: route.model, onNews }, turn, claims);
+      try {
+        return await attempt.run(
+          this.next?.account === account.name ? this.next.delivery : this.request.plan(account.name),
+        );
+      } catch (cause) {
+        if (turn.signal.aborted) return 'cancelled';
+        turn.closeSteps();
+        await this.prepareNext(attempt, account.name, AgyError.from(cause));
+      }
     }
+  }
+
+  /** Gets ready for another attempt, or throws the error if it is final. */
+  private async prepareNext(attempt: Attempt, account: string, error: AgyError): Promise<void> {
+    const { context, turn, facts } = this;
+    const { sentTo, unconfirmed } = attempt;
+    this.hasActed ||= attempt.hasActed;
+    if (unconfirmed) this.next = { account, delivery: again(unconfirmed) };
+    else if (sentTo) this.next = { account, delivery: goOnIn(sentTo, attempt.toGoOn ?? goOn) };
+    const mayFallBack = error.kind === 'quota' && !this.hasActed && !this.fellBackFor;
+    const fallback = mayFallBack && fallbackRoute(context.config, facts.route);
+    if (fallback) {
+      const text = `The quota for ${facts.route.model ?? 'this model'} is spent, so ${context.config.fallback} takes this turn.`;
+      turn.emit({ type: 'notice', text });
+      this.claims.releaseSlot(error);
+      facts.route = fallback;
+      this.fellBackFor = error;
+    } else if (sentTo && error.needsRestart && !this.restartedFor && (unconfirmed || !attempt.isStuck)) {
+      this.restartedFor = error;
+      const then = unconfirmed ? 'sending the message again' : 'asking it to go on';
+      turn.emit({ type: 'notice', text: `${error.what}. Restarting it, and ${then}.` });
+    } else if (!sentTo && error.isTransient && this.retries < retryAttempts()) {
+      turn.emit({ type: 'progress', text: `… ${error.what}; trying again` });
+      await sleep(250 * 2 ** this.retries++, undefined, { signal: turn.signal });
+    } else throw error;
+  }
+
+  private withEarlierCauses(last: AgyError): AgyError {
+    const { restartedFor, fellBackFor } = this;
+    const error = restartedFor && restartedFor.kind !== last.kind ? restartedFor.followedBy('The restart', last) : last;
+    return fellBackFor?.followedBy('The fallback', error) ?? error;
   }
 }
 
-/** Sets `progress` up for another attempt, or throws the error if it is final. */
-async function prepareNext(
-  engine: Engine,
-  turn: Turn,
-  progress: Progress,
-  error: AgyError,
-  inTurn: boolean,
-): Promise<void> {
-  const fallback =
-    error.kind === 'quota' && !progress.acted && !progress.firstError && fallbackRoute(engine.config, progress.route);
-  if (fallback) {
-    const text = `The quota for ${progress.route.model ?? 'this model'} is spent, so ${engine.config.fallback} takes this turn.`;
-    turn.emit({ type: 'notice', text });
-    progress.route = fallback;
-    progress.firstError = error;
-  } else if (inTurn && !progress.recovered && needsNewProcess(error)) {
-    progress.recovered = true;
-    turn.emit({ type: 'notice', text: `${error.what}. Restarting it, and asking it to go on.` });
-  } else if (!inTurn && error.isTransient && progress.retries < retryAttempts()) {
-    turn.emit({ type: 'progress', text: `… ${error.what}; trying again` });
-    await sleep(250 * 2 ** progress.retries++, undefined, { signal: turn.signal });
-  } else throw error;
-}
+const goOnIn = (id: string, words: Content[]): Delivery => ({
+  resume: { id, required: true },
+  compose: () => words,
+  isFollowUp: true,
+});
 
-const goOnIn = (id: string): Delivery => ({ resume: { id, required: true }, compose: () => goOn, isFollowUp: true });
+/**
+ * agy may or may not have stored the message. The stamp has changed, so it goes to a new conversation with the rest
+ * of the history. Where only the old conversation will do, it goes there: agy has not acted on it.
+ */
+function again(delivery: Delivery): Delivery {
+  const { resume } = delivery;
+  return resume?.required ? { ...delivery, resume: { id: resume.id, required: true } } : delivery;
+}
 
 function retryAttempts(): number {
   const value = process.env.AGY_RETRY_ATTEMPTS?.trim() || '1';
   if (/^[0-3]$/.test(value)) return Number(value);
   throw new AgyError({ kind: 'bad-input', message: `AGY_RETRY_ATTEMPTS must be 0, 1, 2 or 3, got "${value}".` });
-}
-
-function timedOut(ms: number): AgyError {
-  const message = `The turn was stopped at its time limit of ${prettyMs(ms)}. Ask agy to go on, or raise the option "timeoutMs".`;
-  return new AgyError({ kind: 'timeout', message });
 }

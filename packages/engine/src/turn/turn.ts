@@ -10,18 +10,20 @@ import {
   type TurnEnd,
   type TurnEvent,
 } from '../events/events.ts';
-import type { Delivery } from './request.ts';
+import type { Delivery } from './delivery.ts';
 
 /** One turn of agy, as its caller sees it. It can be read in several goes, and ends exactly once. */
 export class Turn {
   /** What is known so far of how the turn will end. */
   readonly result: Omit<TurnEnd, 'type' | 'outcome' | 'error'>;
-  /** Set while a message can be added to the running prompt. */
+  /** Set while a message can be added to the turn. */
   steer?: (delivery: Delivery) => void;
-  /** Told when the turn starts and stops waiting for its caller. */
-  onWaiting?: (isWaiting: boolean) => void;
-  private openRequests = 0;
-  private readonly queue = new EventQueue();
+  private waits = 0;
+  private waitsForJobs = true;
+  private onWaiting?: (isWaiting: boolean) => void;
+  private onStopWaiting?: () => void;
+  private listener?: (event: TurnEvent) => void;
+  private readonly queue = new EventQueue<TurnEvent>();
   private readonly stop = new AbortController();
   private readonly openSteps = new Map<string, { step: Step; startedAt: number }>();
   private readonly startedAt = performance.now();
@@ -40,12 +42,9 @@ export class Turn {
     return this.stop.signal;
   }
 
-  get runsStep(): boolean {
-    return this.openSteps.size > 0;
-  }
-
+  /** The model is idle, until the caller answers or a background job ends. */
   get isWaiting(): boolean {
-    return this.openRequests > 0;
+    return this.waits > 0;
   }
 
   /** The events since the last call. Waits for one, or for `wake`. */
@@ -55,6 +54,13 @@ export class Turn {
 
   wake(): void {
     this.queue.nudge();
+  }
+
+  /** Hands over the events so far, and each later one as it happens, in place of `take`. */
+  listen(listener: (event: TurnEvent) => void): void {
+    // The listener may cause more events, which must not overtake these.
+    while (!this.queue.isEmpty) for (const event of this.queue.takeNow()) listener(event);
+    this.listener = listener;
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<TurnEvent> {
@@ -69,55 +75,87 @@ export class Turn {
   /** Ends the turn at once, as failed if there is an `error`. agy is stopped in the background. */
   cancel(error?: AgyError): void {
     if (this.isOver) return;
-    this.end(error ?? 'cancelled');
-    this.stop.abort();
+    this.end(error ?? 'cancelled', () => this.stop.abort());
+  }
+
+  /** The turn ends when the model has stopped, and leaves its background work running. */
+  stopWaiting(): void {
+    this.waitsForJobs = false;
+    this.onStopWaiting?.();
+  }
+
+  /** Says how to stop waiting for background work. */
+  whenToldToStopWaiting(stopWaiting: (() => void) | undefined): void {
+    this.onStopWaiting = stopWaiting;
+    if (!this.waitsForJobs) stopWaiting?.();
+  }
+
+  watchWaiting(onWaiting: (isWaiting: boolean) => void): void {
+    this.onWaiting = onWaiting;
+    if (this.isWaiting) onWaiting(true);
+  }
+
+  /** Counts the turn as waiting until the result is called. */
+  wait(): () => void {
+    let isOpen = true;
+    if (this.waits++ === 0) this.onWaiting?.(true);
+    return () => {
+      if (isOpen && --this.waits === 0) this.onWaiting?.(false);
+      isOpen = false;
+    };
   }
 
   emit(event: Exclude<TurnEvent, TurnEnd>): void {
     if (this.isOver) return;
     if (event.type === 'text') this.result.firstTextMs ??= performance.now() - this.startedAt;
-    this.queue.push(event.type === 'step' ? { type: 'step', step: this.timed(event.step) } : event);
+    this.deliver(event.type === 'step' ? { type: 'step', step: this.timed(event.step) } : event);
   }
 
   /** Emits a request, and counts the turn as waiting until it is answered or no longer matters. */
   ask<Request extends PermissionRequest | QuestionRequest | ToolRequest>(request: Request): void {
-    let isOpen = true;
-    const close = (): void => {
-      request.signal.removeEventListener('abort', close);
-      if (isOpen && --this.openRequests === 0) this.onWaiting?.(false);
-      isOpen = false;
-    };
-    if (this.openRequests++ === 0) this.onWaiting?.(true);
-    request.signal.addEventListener('abort', close);
+    const goOn = this.wait();
+    request.signal.addEventListener('abort', goOn);
     const respond = (answer: never): void => {
-      close();
+      request.signal.removeEventListener('abort', goOn);
+      goOn();
       request.respond(answer);
     };
     this.emit({ ...request, respond });
   }
 
+  hasOpenStep(id: string): boolean {
+    return this.openSteps.has(id);
+  }
+
+  /** Keeps what has become known of a step, in case agy never reports on it again. */
+  amendStep(id: string, change: Partial<Step>): void {
+    const open = this.openSteps.get(id);
+    if (open) open.step = { ...open.step, ...change };
+  }
+
   /** A step that agy never reported on again must not be shown as passed. */
   closeSteps(): void {
     for (const { step } of this.openSteps.values())
-      this.emit({ type: 'step', step: { ...step, status: 'unfinished' } });
+      this.deliver({ type: 'step', step: this.timed({ ...step, status: step.denial ? 'failed' : 'unfinished' }) });
   }
 
-  end(how: 'done' | 'cancelled' | AgyError): void {
+  /** `beforeTelling` runs when nothing can be added to the turn any more, and its caller does not yet know. */
+  end(how: 'done' | 'cancelled' | AgyError, beforeTelling?: () => void): void {
     if (this.isOver) return;
-    this.closeSteps();
     this.isOver = true;
     this.steer = undefined;
+    beforeTelling?.();
+    this.closeSteps();
     const end: TurnEnd = AgyError.is(how)
       ? { type: 'end', outcome: 'failed', error: how, ...this.result }
       : { type: 'end', outcome: how, ...this.result };
-    this.queue.push(end);
+    this.deliver(end);
     this.onEnd(end);
   }
 
-  /** Remembers that agy asked about a step, in case it never finishes. */
-  markAsked(step: Step): void {
-    const open = this.openSteps.get(step.id);
-    if (open) open.step = step;
+  private deliver(event: TurnEvent): void {
+    if (this.listener) this.listener(event);
+    else this.queue.push(event);
   }
 
   private timed(step: Step): Step {

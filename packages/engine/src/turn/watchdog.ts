@@ -1,28 +1,29 @@
 interface Watch {
   limitMs: number;
-  /** While a tool runs or a person decides, silence is normal. */
+  /** While a command runs or a person decides, silence is normal. */
   isPaused(): boolean;
   onSilence(ms: number): void;
-  onStall(): void;
 }
 
 /** Measures agy's silence. It counts ticks and not the clock, so that time asleep is not held against agy. */
 export class Watchdog {
+  /** Settles when the silence has passed the limit. */
+  readonly stalled: Promise<undefined>;
   private silentMs = 0;
-  private readonly timer: NodeJS.Timeout;
+  private timer?: NodeJS.Timeout;
 
-  constructor({ limitMs, isPaused, onSilence, onStall }: Watch) {
+  constructor({ limitMs, isPaused, onSilence }: Watch) {
     const tickMs = Math.min(1000, limitMs / 10);
     const firstReport = Math.min(30_000, limitMs / 2);
-    this.timer = setInterval(() => {
-      const before = this.silentMs;
-      this.silentMs = isPaused() ? 0 : before + tickMs;
-      const reports = (ms: number): number => Math.floor((ms - firstReport) / 120_000);
-      if (this.silentMs > limitMs) {
-        this.stop();
-        onStall();
-      } else if (reports(this.silentMs) > reports(before)) onSilence(this.silentMs);
-    }, tickMs).unref();
+    const reports = (ms: number): number => Math.floor((ms - firstReport) / 120_000);
+    this.stalled = new Promise((resolve) => {
+      this.timer = setInterval(() => {
+        const before = this.silentMs;
+        this.silentMs = isPaused() ? 0 : before + tickMs;
+        if (this.silentMs > limitMs) resolve(undefined);
+        else if (reports(this.silentMs) > reports(before)) onSilence(this.silentMs);
+      }, tickMs).unref();
+    });
   }
 
   feed(): void {

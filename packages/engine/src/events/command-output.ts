@@ -1,0 +1,5 @@
+const header =
+  /^(?:(?:Created At: .*\n)(?:Completed At: .*\n)?)?Command exited with code -?\d+\.\s*?(?:Command output:\n|No output from the command\.\s*$|$)/;
+
+/** What a command printed, without the times and the exit code that agy puts before it. */
+export const withoutHeader = (output: string): string => output.replace(header, '');

@@ -1,0 +1,87 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { orUndefined } from '../errors/or-undefined.ts';
+import { lenient, text } from '../text/lenient.ts';
+import { plainText } from '../text/plain-text.ts';
+import { isConversationId, locate, locateTranscripts } from './agy-folder.ts';
+import { linesFromEnd } from './read-transcript.ts';
+
+export interface SubagentLink {
+  id: string;
+  role?: string;
+}
+
+export interface SubagentProgress {
+  /** Its latest tool call. */
+  call?: { index: number; name: string; input: Record<string, unknown> };
+  /** What it has told its parent. Set once its model has stopped. */
+  result?: string;
+  /** When it last wrote, in epoch milliseconds. */
+  at: number;
+}
+
+const linkSchema = z.object({ subagentDescriptor: lenient(z.object({ role: text })) });
+const rowSchema = z.object({
+  step_index: z.number(),
+  type: z.string(),
+  status: text,
+  content: text,
+  tool_calls: lenient(z.array(z.object({ name: z.string(), args: lenient(z.record(z.string(), z.unknown())) }))),
+});
+
+/** The subagents that a conversation has started since a time, oldest first. */
+export async function readSubagentLinks(agyDir: string, parentId: string, since: number): Promise<SubagentLink[]> {
+  const inBrain = join('brain', parentId, '.system_generated', 'subagents');
+  const folder = isConversationId(parentId) && locate(agyDir, inBrain, 'isDirectory');
+  const links: (SubagentLink & { at: number })[] = [];
+  for (const name of folder ? await readdir(folder).catch(() => []) : []) {
+    const path = name.endsWith('.json') && locate(agyDir, join(inBrain, name));
+    const at = path && (await changedAt(path));
+    if (!at || at < since) continue;
+    const json = await readFile(path, 'utf8').catch(() => '');
+    const link = linkSchema.safeParse(orUndefined(() => JSON.parse(json))).data;
+    if (link) links.push({ id: name.slice(0, -'.json'.length), role: link.subagentDescriptor?.role, at });
+  }
+  return links.sort((a, b) => a.at - b.at);
+}
+
+/** A link says that its subagent is alive even after the end, so only the transcript tells how far it is. */
+export async function readSubagentProgress(agyDir: string, id: string): Promise<SubagentProgress | undefined> {
+  const [path] = locateTranscripts(agyDir, id);
+  if (!path) return undefined;
+  const rows = (await lastLines(path).catch(() => []))
+    .flatMap((line) => rowSchema.safeParse(orUndefined(() => JSON.parse(line.toString()))).data ?? [])
+    .sort((a, b) => b.step_index - a.step_index);
+  const calls = rows.flatMap(({ step_index: index, tool_calls: made = [] }) =>
+    made.map(({ name, args }) => ({ index, name, input: decoded(args) })),
+  );
+  const [last] = rows;
+  const hasStopped = last?.type === 'PLANNER_RESPONSE' && last.status === 'DONE' && !last.tool_calls?.length;
+  const [call] = calls;
+  const message = calls.find(({ name }) => name === 'send_message')?.input.Message;
+  const result = hasStopped ? plainText(typeof message === 'string' ? message : (last.content ?? '')) : undefined;
+  return { call, result: result?.trim(), at: (await changedAt(path)) ?? 0 };
+}
+
+async function lastLines(path: string): Promise<Buffer[]> {
+  const lines: Buffer[] = [];
+  for await (const block of linesFromEnd(path)) {
+    lines.push(...block.filter((line) => line.length > 0).slice(0, 20));
+    if (lines.length > 0) break;
+  }
+  return lines;
+}
+
+const changedAt = (path: string): Promise<number | undefined> =>
+  stat(path).then(
+    (info) => info.mtimeMs,
+    () => undefined,
+  );
+
+/** A transcript may hold each argument as JSON text. */
+function decoded(args: Record<string, unknown> = {}): Record<string, unknown> {
+  const decode = (value: unknown): unknown =>
+    (typeof value === 'string' && value.startsWith('"') && orUndefined(() => JSON.parse(value))) || value;
+  return Object.fromEntries(Object.entries(args).map(([key, value]) => [key, decode(value)]));
+}

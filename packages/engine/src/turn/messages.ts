@@ -1,0 +1,107 @@
+import type { Conversations } from '../conversations/conversations.ts';
+import type { Content } from '../events/events.ts';
+import type { Conversation } from '../transport/transport.ts';
+import type { Delivery } from './delivery.ts';
+import type { Turn } from './turn.ts';
+
+export interface Message {
+  content: Content[];
+  /** To be called when agy shows that it has the message. */
+  onHeard(): void;
+}
+
+interface Entry {
+  delivery: Delivery;
+  stamp: string;
+  isHeard: boolean;
+  isReported: boolean;
+  /** The model calls until it is sure to have been read. agy keeps a steering message back until the next one begins. */
+  callsToGo: number;
+}
+
+/**
+ * The user's messages in one attempt. The conversation gets a new stamp before each is sent, and the caller learns it
+ * once agy has the message. Whatever goes wrong in between, the two then differ, and the caller re-seeds.
+ */
+export class Messages {
+  private readonly entries: Entry[] = [];
+  private isDisowned = false;
+  // After a Stop the caller's next turn can start before agy has confirmed anything.
+  private readonly reportAll = (): void => this.report(this.entries);
+
+  constructor(
+    private readonly conversations: Conversations,
+    private readonly conversation: Pick<Conversation, 'id' | 'model'>,
+    private readonly turn: Turn,
+  ) {
+    turn.signal.addEventListener('abort', this.reportAll);
+  }
+
+  get hasUnreadSteering(): boolean {
+    return this.entries.some(({ callsToGo }) => callsToGo > 0);
+  }
+
+  compose(delivery: Delivery, { isNew, isSteering }: { isNew: boolean; isSteering: boolean }): Message {
+    const { conversations } = this;
+    const { id, model } = this.conversation;
+    const content = delivery.compose({
+      isNew,
+      model,
+      fit: (parts, reserve) => conversations.fit(id, parts, reserve),
+      stage: (text) => conversations.stage(id, 'txt', text),
+    });
+    if (delivery.isFollowUp) return { content, onHeard: () => {} };
+    const stamp = conversations.stamp(id);
+    this.reportDisk();
+    const entry = { delivery, stamp, isHeard: false, isReported: false, callsToGo: isSteering ? 2 : 0 };
+    this.entries.push(entry);
+    const onHeard = (): void => {
+      if (entry.isHeard) return;
+      entry.isHeard = true;
+      // Not now, so that the caller's own write does not hold up the first text.
+      setImmediate(() => this.reportHeard());
+    };
+    return { content, onHeard };
+  }
+
+  noteModelCall(): void {
+    for (const entry of this.entries) if (entry.isHeard && entry.callsToGo > 0) entry.callsToGo--;
+  }
+
+  /** The model has stopped by itself, which it does not do with a message waiting. */
+  noteAllRead(): void {
+    for (const entry of this.entries) if (entry.isHeard) entry.callsToGo = 0;
+  }
+
+  /** The conversation must not be continued. */
+  disown(): void {
+    this.isDisowned = true;
+  }
+
+  /** Returns the last message, if the model may not have read them all. */
+  close(): Delivery | undefined {
+    this.turn.signal.removeEventListener('abort', this.reportAll);
+    this.reportHeard();
+    const hasUnread = this.entries.some(({ isHeard, callsToGo }) => !isHeard || callsToGo > 0);
+    if (hasUnread || this.isDisowned) this.conversations.stamp(this.conversation.id);
+    this.reportDisk();
+    return hasUnread ? this.entries.at(-1)?.delivery : undefined;
+  }
+
+  private reportDisk(): void {
+    // A stopped turn would drop it.
+    const text = !this.turn.signal.aborted && this.conversations.takeDiskNotice();
+    if (text) this.turn.emit({ type: 'notice', text });
+  }
+
+  private reportHeard(): void {
+    this.report(this.entries.filter(({ isHeard }) => isHeard));
+  }
+
+  private report(entries: Entry[]): void {
+    for (const entry of entries.filter(({ isReported }) => !isReported)) {
+      entry.isReported = true;
+      entry.delivery.onSent?.({ id: this.conversation.id, stamp: entry.stamp });
+    }
+  }
+}

@@ -1,0 +1,183 @@
+import prettyMs from 'pretty-ms';
+import { AgyError } from '../errors/agy-error.ts';
+import { addUsage, type BackgroundJob, type Content, type Denial, type Step } from '../events/events.ts';
+import { retryWithoutHook } from '../hook/hook.ts';
+import type { Conversation, ConversationSpec, Reply, WireEvent, WirePermission } from '../transport/transport.ts';
+import type { TurnContext } from './context.ts';
+import { documentEvent } from './documents.ts';
+import { JobWatch } from './job-watch.ts';
+import { Judge } from './judge.ts';
+import type { Message, Messages } from './messages.ts';
+import type { Turn } from './turn.ts';
+import { Watchdog } from './watchdog.ts';
+
+/** Reads what a transport sends as a turn's events, one prompt after another. */
+export class TurnReader {
+  hasSpoken = false;
+  /** agy has answered or run something. */
+  hasActed = false;
+  /** The denial that has stopped the model, if one has. */
+  denial?: Denial;
+  /** What to say after a step that failed only because agy cannot run our hook. */
+  retry?: Content[];
+  /** The prompt was cancelled by us, and not by the user. */
+  hasCancelled = false;
+  private readonly judge: Judge;
+  private readonly jobs: JobWatch;
+  private messages?: Messages;
+  private hasCheckedHook = false;
+
+  constructor(
+    private readonly context: TurnContext,
+    readonly spec: ConversationSpec,
+    readonly turn: Turn,
+    readonly conversation: Conversation,
+  ) {
+    this.judge = new Judge(context, spec, turn, conversation, (denial, request) => this.onDenial(denial, request));
+    this.jobs = new JobWatch(context, spec, turn, conversation);
+  }
+
+  /** One prompt, until agy's work is over. */
+  async read({ content, onHeard }: Message, messages?: Messages): Promise<Reply> {
+    const { turn, conversation, context } = this;
+    Object.assign(this, { messages, denial: undefined, retry: undefined, hasCancelled: false });
+    const usedBefore = turn.result.usage;
+    const cancel = (): void => conversation.cancel();
+    turn.signal.addEventListener('abort', cancel);
+    const watchdog = new Watchdog({
+      limitMs: context.config.idleTimeoutMs,
+      isPaused: () => turn.isWaiting || this.jobs.isBusy,
+      onSilence: (ms) => turn.emit({ type: 'progress', text: `… still waiting for agy (${prettyMs(ms)})` }),
+    });
+    try {
+      const replied = conversation.prompt(content, (event) => {
+        watchdog.feed();
+        if (event.type === 'heard') onHeard();
+        else if (event.type === 'usage') turn.result.usage = addUsage(usedBefore, event.usage);
+        else this.receive(event);
+      });
+      const reply = await Promise.race([replied, watchdog.stalled]);
+      if (!reply) throw this.giveUp();
+      turn.result.usage = addUsage(usedBefore, reply.usage);
+      if (reply.stop !== 'cancelled') onHeard();
+      if (reply.stop === 'done') this.judge.reportOpenSteps();
+      await this.jobs.settle();
+      // Where a cancel ends the process, only a restart can go on.
+      if (this.retry && !conversation.background)
+        throw new AgyError({
+          kind: 'failed',
+          what: 'agy cannot run the hook that checks its steps',
+          needsRestart: true,
+        });
+      return reply;
+    } catch (error) {
+      if (!AgyError.is(error) || !conversation.background || !conversation.hook?.giveUpIfBroken(error.message))
+        throw error;
+      this.retry = retryWithoutHook;
+      return { stop: 'done', usage: turn.result.usage };
+    } finally {
+      turn.signal.removeEventListener('abort', cancel);
+      watchdog.stop();
+      this.jobs.waitFor([]);
+    }
+  }
+
+  /** A new message from the user outweighs an earlier rejection. */
+  noteSteering(): void {
+    this.judge.standingDenial = undefined;
+  }
+
+  close(): void {
+    this.judge.close();
+    this.jobs.close();
+  }
+
+  private giveUp(): AgyError {
+    this.conversation.cancel();
+    const what = `agy was silent for ${prettyMs(this.context.config.idleTimeoutMs)}`;
+    return new AgyError({ kind: 'timeout', what, fix: 'Ask it to go on, or raise the option "idleTimeoutMs".' });
+  }
+
+  private receive(event: Exclude<WireEvent, { type: 'heard' | 'usage' }>): void {
+    const { turn, conversation, spec } = this;
+    const relayError = spec.relay?.watch(event);
+    if (relayError) return turn.cancel(relayError);
+    this.jobs.read(event);
+    switch (event.type) {
+      case 'alive':
+        if (event.contextLimit && conversation.model)
+          this.context.catalog.noteContextSize(conversation.model.id, event.contextLimit);
+        return;
+      case 'text':
+        if (event.text.trim()) this.onSpeech();
+        return turn.emit(event);
+      case 'context':
+        this.messages?.noteModelCall();
+        if (!spec.command) this.checkHook();
+        return turn.emit(event);
+      case 'step':
+        return this.onStep(event.step);
+      case 'permission':
+        return this.judge.decide(event);
+      case 'question':
+        return turn.ask(event);
+      case 'job':
+      case 'waiting':
+        return;
+      default:
+        turn.emit(event);
+    }
+  }
+
+  private onSpeech(): void {
+    this.hasSpoken = this.hasActed = true;
+    if (this.denial?.feedback) this.denial = undefined;
+  }
+
+  private onStep(reported: Step): void {
+    const { turn, conversation, spec } = this;
+    this.hasActed = true;
+    if (reported.status === 'failed' && conversation.hook?.giveUpIfBroken(reported.output ?? '')) {
+      this.retry = retryWithoutHook;
+      this.cancel();
+    }
+    if (reported.status !== 'running') this.checkHook();
+    if (spec.relay?.owns(reported)) return;
+    const step = this.judge.marked(reported);
+    // It began in an earlier turn.
+    if (step.status !== 'running' && !turn.hasOpenStep(step.id) && conversation.background)
+      turn.emit({ type: 'step', step: { ...step, status: 'running', output: undefined, exitCode: undefined } });
+    turn.emit({ type: 'step', step });
+    if (!this.hasCancelled) this.judge.watch(step);
+    const document = documentEvent(step, spec.account.agyDir, conversation.id);
+    if (document) turn.emit(document);
+  }
+
+  private onDenial(denial: Denial, { at, step }: WirePermission): void {
+    // At the hook, feedback is the step's result, and the model goes on.
+    if (denial.feedback && at === 'hook') return;
+    const stopsModel = at === 'request' && step.subagent === undefined;
+    // The user has said what to do instead.
+    if (!denial.feedback && !stopsModel && this.messages?.hasUnreadSteering) return;
+    this.denial = denial;
+    if (denial.feedback || stopsModel) return;
+    const isAsker = ({ kind, title }: BackgroundJob): boolean => kind === 'subagent' && title === step.subagent;
+    const jobs = this.conversation.background?.list() ?? [];
+    // A cancel would end every job, the user's dev server included.
+    if (jobs.length > 1 || !jobs.every(isAsker)) this.judge.standingDenial = denial;
+    else this.cancel();
+  }
+
+  private cancel(): void {
+    this.hasCancelled = true;
+    this.conversation.cancel();
+  }
+
+  /** By the end of a model call, a hook that works has reported in. */
+  private checkHook(): void {
+    if (this.hasCheckedHook) return;
+    this.hasCheckedHook = true;
+    const text = this.conversation.hook?.problem();
+    if (text) this.turn.emit({ type: 'notice', text, standing: true });
+  }
+}
