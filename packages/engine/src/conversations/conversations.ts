@@ -11,14 +11,13 @@ import { fileName, isInside, realPath } from '../state/paths.ts';
 import { day } from '../state/prune.ts';
 import { pruneStateFiles, StateFile } from '../state/state-file.ts';
 import { cannotStore, takeDiskNotice } from '../state/unsaved.ts';
+import { isAgyGuide } from './agy-guides.ts';
 import { clearStaged, pruneStaged, stageFile } from './staged.ts';
 
 /** agy silently drops everything after about 192,000 bytes, its own wrapping included. */
 export const messageBudget = 180_000;
 const maxMessageBytes = 20 * 1024 * 1024;
 const maxAgeMs = 30 * day;
-/** Background work may still read a staged file after its turn. */
-const stagedGraceMs = 3_600_000;
 
 const recordSchema = z.object({
   /** Names the last message sent, and the process that sent it. */
@@ -82,8 +81,7 @@ export class Conversations {
   forget(id: string): void {
     const file = this.file(id);
     file.remove();
-    const staged = this.stagedFolder(id);
-    if (existsSync(staged) && !isLocked(file.path)) void clearStaged(staged, stagedGraceMs);
+    if (!isLocked(file.path)) clearStaged(this.stagedFolder(id));
   }
 
   /** Writes a file for agy to read, outside the project, and returns its path. */
@@ -108,9 +106,10 @@ export class Conversations {
     return [{ type: 'text', text }, ...content.filter((part) => part.type !== 'text')];
   }
 
-  /** agy keeps its plans and notes in its own folder, and reads what we stage. Neither is the user's to approve. */
+  /** agy keeps its plans, notes and skills in its own folder, and reads what we stage. None of that is the user's to approve. */
   isInternal(account: Account, id: string, action: Action): boolean {
     if (action.kind !== 'read' && action.kind !== 'edit') return false;
+    if (action.kind === 'read' && isAgyGuide(account.agyDir, action.path)) return true;
     const folders = [join(account.agyDir, 'antigravity-cli', 'brain', fileName(id))];
     if (action.kind === 'read') folders.push(this.stagedFolder(id));
     const leadsInto = (folder: string): boolean => isInside(realPath(folder), realPath(action.path));

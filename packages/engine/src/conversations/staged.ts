@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { rmdir } from 'node:fs/promises';
+import { lstatSync, readdirSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { prune, uuid } from '../state/prune.ts';
+import { orUndefined } from '../errors/or-undefined.ts';
+import { isPrivate, prune, uuid } from '../state/prune.ts';
 import { inFolderOf } from '../state/small-file.ts';
-import { pruneStateFiles } from '../state/state-file.ts';
+import { StateFile } from '../state/state-file.ts';
 
 const stagedName = new RegExp(`^${uuid}\\.\\w+$`);
 const folderName = new RegExp(`^${uuid}$`);
@@ -16,19 +16,26 @@ export function stageFile(folder: string, extension: string, data: string | Buff
   return path;
 }
 
-/** Deletes the old files that we staged for one conversation, and their folder if nothing else is in it. */
-export async function clearStaged(folder: string, maxAgeMs: number): Promise<void> {
-  await prune(folder, maxAgeMs, ({ name, isFolder, isPrivate }) => !isFolder && isPrivate && stagedName.test(name));
-  // The hash of the instructions that a headless conversation has heard.
-  await pruneStateFiles(folder, maxAgeMs, z.string());
-  await rmdir(folder).catch(() => {});
+/** Deletes the files that we staged for one conversation, and their folder if nothing else is in it. */
+export function clearStaged(folder: string): void {
+  orUndefined(() => {
+    for (const name of readdirSync(folder)) if (isStaged(folder, name)) unlinkSync(join(folder, name));
+    rmdirSync(folder);
+  });
 }
 
 /** Clears the folders of the conversations that have had no message for `maxAgeMs`. */
 export function pruneStaged(root: string, maxAgeMs: number): Promise<void> {
-  return prune(root, maxAgeMs, async ({ name, path, isFolder, isPrivate }) => {
-    if (isFolder && isPrivate && folderName.test(name)) await clearStaged(path, maxAgeMs);
+  return prune(root, maxAgeMs, ({ name, path, isFolder, isPrivate }) => {
+    if (isFolder && isPrivate && folderName.test(name)) clearStaged(path);
     // Never the folder as a whole: somebody may have put a file in it.
     return false;
   });
+}
+
+function isStaged(folder: string, name: string): boolean {
+  const path = join(folder, name);
+  // The hash of the instructions that a headless conversation has heard.
+  if (name === 'instructions.json') return new StateFile(path, z.string()).read() !== undefined;
+  return stagedName.test(name) && (isPrivate(lstatSync(path)) || process.platform === 'win32');
 }
