@@ -52,6 +52,11 @@ export class AcpClient extends AgyProcess<Message> {
   async answerTo(text: string): Promise<string> {
     const from = this.stdout.length;
     await this.prompt(text);
+    return this.text(from);
+  }
+
+  /** All that agy has said from this line on. */
+  text(from = 0): string {
     return this.updates('agent_message_chunk', from)
       .map(({ content }) => content?.text)
       .join('');
@@ -71,6 +76,18 @@ export class AcpClient extends AgyProcess<Message> {
 
   permit(optionId: 'allow' | 'deny'): void {
     this.answerWith({ outcome: { outcome: 'selected', optionId } });
+  }
+
+  /** Resolves once the model has stopped with nothing pending, and everything before that has been read. */
+  async idle(): Promise<void> {
+    await this.sim.until(
+      (record) => record.type === 'idle' && record.fullyIdle && record.conversationId === this.sessionId,
+    );
+    await this.call('session/list');
+  }
+
+  get requests(): Message[] {
+    return this.lines.filter(({ method }) => method === 'session/request_permission');
   }
 
   updates(kind: string, from = 0): Update[] {

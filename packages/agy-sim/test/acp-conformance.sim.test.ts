@@ -2,8 +2,10 @@ import { tmpdir } from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { createSim, type Scenario, type Step } from '../src/index.ts';
 import { AcpClient, type Message } from './acp-client.ts';
+import { brain, put, scripted } from './agy-process.ts';
+import { expectTurn, isAnnouncement, isOfTurn, isSetUpReply, verbatim, withoutTitle } from './compare-acp.ts';
 import { httpServer, stdioServer } from './mcp-servers.ts';
-import { RECORDED_COMMANDS, recordings, root, shape } from './recordings.ts';
+import { recordings, root, shape } from './recordings.ts';
 
 const files = recordings('acp-captures');
 const PRO: Scenario = { version: '1.5.13', plan: 'personal' };
@@ -24,11 +26,7 @@ describe.skipIf(!root)('the simulator against the ACP recordings', () => {
     // agy sends these from another thread, so their order among themselves is not fixed.
     expect(verbatim(agy.lines.filter(isAnnouncement)).sort()).toEqual(verbatim(theirs.filter(isAnnouncement)).sort());
     expectTurn(agy.lines, theirs);
-    const output = (lines: Message[]) =>
-      JSON.stringify(lines)
-        .match(/"output":"[^"]*"/)?.[0]
-        .replace(/At: [^\\]+/g, '');
-    expect(output(agy.lines)).toBe(output(theirs));
+    expect(outputs(agy.lines)).toEqual(outputs(theirs));
   });
 
   test('02: a denial ends the turn', async () => {
@@ -54,12 +52,7 @@ describe.skipIf(!root)('the simulator against the ACP recordings', () => {
     });
     await agy.prompt('go');
     expectTurn(agy.lines, recorded('04'));
-    const calls = (lines: Message[]) =>
-      verbatim(
-        lines.filter(({ params }) => params?.update?.toolCallId),
-        agy.cwd,
-      );
-    expect(calls(agy.lines)).toEqual(calls(recorded('04')));
+    expectCalls(agy, '04');
   });
 
   test('05, 06, 07: a stdio MCP tool, from both sides', async () => {
@@ -144,6 +137,129 @@ describe.skipIf(!root)('the simulator against the ACP recordings', () => {
     expect(verbatim(agy.lines.slice(-2))).toEqual(verbatim(recorded('15').slice(-2)));
   });
 
+  test('16: a hook denies a search, and the turn goes on', async () => {
+    const agy = await excerpt([{ search: 'recorder hook test' }, { say: 'a', repeat: 4 }]);
+    put(agy.cwd, '.agents/hooks.json', beforeTools(`echo '{"decision":"deny","reason":"hook test deny"}'`));
+    await agy.prompt('go');
+    expectExcerpt(agy, '16');
+    expectCalls(agy, '16');
+  });
+
+  test('17: a read outside the workspace asks', async () => {
+    const agy = await excerpt([{ read: process.execPath }, { say: 'a' }], 'allow');
+    await agy.prompt('go');
+    expectExcerpt(agy, '17');
+  });
+
+  test('18: a subagent that needs approval stalls the turn', async () => {
+    const steps = [{ run: 'echo hi > sub.txt' }];
+    const agy = await excerpt([{ subagent: 'a', steps, waiting: 'b' }]);
+    put(agy.cwd, '.agents/hooks.json', beforeTools('true', 'run_command'));
+    void agy.prompt('go');
+    await agy.sim.until(({ type }) => type === 'hook');
+    await agy.sim.until(({ type }) => type === 'idle');
+    await agy.call('session/list');
+    // Left out: the second chunk of one sentence, and the recorder ending agy.
+    expectTurn(
+      withoutTitle(agy.lines),
+      recorded('18')
+        .slice(0, -1)
+        .filter((_, index) => index !== 4),
+    );
+  });
+
+  test('19: a question with several choices', async () => {
+    const options = ['(Recommended) Apple', 'Pear', 'Plum'];
+    const agy = await excerpt([{ ask: 'Which ones?', options, multiple: true }, { say: ['a', 'b'] }]);
+    agy.answerWith({ action: 'accept', content: { q1: ['1', '2'] } });
+    await agy.prompt('go');
+    expectExcerpt(agy, '19');
+    expect(agy.sim.received('tool')[0]?.result).toBe('(Recommended) Apple, Pear');
+  });
+
+  test('20: /compact is one model call with no text', async () => {
+    const agy = await excerpt([]);
+    await agy.prompt('/compact');
+    expectExcerpt(agy, '20');
+  });
+
+  test('21: a plan is written unasked, and the answer links to it', async () => {
+    const plan = { artifact: 'implementation_plan.md', content: '# Plan' };
+    const agy = await excerpt([{ say: 'Looking.' }, plan, { say: ['See ', 'file://{{artifacts}}', '.'] }]);
+    expect(await agy.answerTo('/plan go')).toBe(`Looking.\n\nSee file://${brain(agy.sim, agy.sessionId)}.`);
+    expectTurn(agy.lines, recorded('21'), 'tail');
+  });
+
+  test("22: Claude's edit asks with the fragment, and ends with the whole file", async () => {
+    const agy = await excerpt(
+      [
+        { edit: 'existing.txt', from: 'old line', to: 'new line' },
+        { say: 'a', repeat: 7 },
+      ],
+      'allow',
+    );
+    put(agy.cwd, 'existing.txt', 'old line\n');
+    await agy.call('session/set_model', { modelId: 'claude-sonnet-5-5-low' });
+    await agy.prompt('go');
+    expectExcerpt(agy, '22');
+    expectCalls(agy, '22');
+    expect(agy.updates('tool_call')[0]?.toolCallId).toMatch(/^toolu_vrtx_/);
+  });
+
+  test('23: cancel as a command starts', async () => {
+    const steps = [{ think: 'a' }, { run: 'sleep 30 && echo done', waitMs: 10_000 }];
+    const agy = await AcpClient.withSession(scripted(steps, { version: '1.5.15' }), SKIPPING);
+    await Promise.all([agy.prompt('go'), agy.sim.until(({ type }) => type === 'spawn').then(() => agy.cancel())]);
+    // The model may add this optional argument.
+    const theirs = JSON.stringify(recorded('23')).replaceAll('"NotificationTimeoutSeconds":60,', '');
+    expectTurn(withoutTitle(agy.lines), JSON.parse(theirs));
+  });
+
+  test('24: a missing file fails its read, and the turn goes on', async () => {
+    const agy = await excerpt([{ read: 'notes.txt' }, { run: 'ls -la' }, { say: ['a', 'b'] }], 'allow');
+    await agy.prompt('go');
+    expectExcerpt(agy, '24');
+    expect(agy.updates('tool_call_update')[0]?.rawOutput).toBe(recorded('24')[2]?.params?.update?.rawOutput);
+  });
+
+  test.each(['a missing script', 'hooks: unrunnable'])('25: %s fails a write with no request', async (cause) => {
+    const agy = await excerpt([{ write: 'hello.txt', content: 'hi' }, { think: 'a' }, { say: 'b', repeat: 3 }]);
+    if (cause === 'hooks: unrunnable') agy.sim.script({ hooks: 'unrunnable' });
+    put(agy.cwd, '.agents/hooks.json', beforeTools('/hook/missing.sh'));
+    await agy.prompt('go');
+    expectExcerpt(agy, '25');
+    // The words after `stderr:` are the shell's own.
+    const failure = (lines: Message[]) => /"rawOutput":"(.*?stderr: )/.exec(JSON.stringify(lines))?.[1];
+    expect(failure(agy.lines)).toBe(failure(recorded('25')));
+  });
+
+  test('26: a subagent reports while the prompt is open', async () => {
+    const agy = await excerpt([{ subagent: 'a', type: 'browser' }, { think: 'b' }, { run: 'true' }], 'deny');
+    await agy.prompt('/browser go');
+    // Left out: the second chunk of one sentence.
+    expectTurn(
+      withoutTitle(agy.lines),
+      recorded('26').filter((_, index) => index !== 4),
+    );
+  });
+
+  test('27: GPT-OSS has no capacity', async () => {
+    const fail = recorded('27')[1]?.params?.update?.content?.text?.trim().slice('⚠ '.length) ?? '';
+    const agy = await AcpClient.withSession(
+      scripted([{ fail }], { version: '1.5.15', models: ['gpt-oss-120b-medium'] }),
+    );
+    await agy.prompt('go');
+    expect(verbatim(agy.lines.slice(-3))).toEqual(verbatim(recorded('27')));
+  });
+
+  test('28: two commands of one model call ask one after the other', async () => {
+    const parallel = [{ run: 'echo a > a.txt' }, { run: 'echo b > b.txt' }];
+    const agy = await excerpt([{ parallel }, { say: 'a', repeat: 3 }], 'allow');
+    await agy.prompt('go');
+    expectExcerpt(agy, '28');
+    expect(outputs(agy.lines)).toEqual(outputs(recorded('28')));
+  });
+
   test('replay: writes a recording verbatim, waiting for the client where it does', async () => {
     const sim = createSim();
     const agy = await AcpClient.withSession(sim);
@@ -178,64 +294,42 @@ describe.skipIf(!root)('the simulator against the ACP recordings', () => {
   });
 });
 
-function scripted(steps: Step[], scenario?: Scenario) {
-  return createSim({ ...scenario, rules: [{ when: '', steps }] });
-}
-
 async function withKey(steps: Step[], flags: string[], mcpServers: object[] = []) {
   const sim = scripted(steps, { version: '1.5.15' });
   const agy = await AcpClient.start(sim, flags, { env: { GEMINI_API_KEY: 'key' } });
   await agy.call('authenticate', { methodId: 'gemini-api-key' });
   await agy.open('session/new', { mcpServers });
-  return Object.assign(agy, { sim });
+  return agy;
+}
+
+/** A session as in the recordings that hold one turn and no handshake. */
+async function excerpt(steps: Step[], answer?: 'allow' | 'deny'): Promise<AcpClient> {
+  const agy = await AcpClient.withSession(scripted(steps, { version: '1.5.15' }), WORKERS);
+  if (answer) agy.permit(answer);
+  return agy;
+}
+
+function expectExcerpt({ lines }: AcpClient, prefix: string): void {
+  expectTurn(withoutTitle(lines), recorded(prefix));
+}
+
+/** The updates and requests of tool calls, word for word. */
+function expectCalls({ lines, cwd }: AcpClient, prefix: string): void {
+  const isCall = ({ params }: Message) => params?.update?.toolCallId ?? params?.toolCall;
+  expect(verbatim(lines.filter(isCall), cwd)).toEqual(verbatim(recorded(prefix).filter(isCall)));
+}
+
+/** What commands printed, without the times. */
+function outputs(lines: Message[]): string[] | null {
+  return JSON.stringify(lines)
+    .replace(/At: [^\\]+/g, '')
+    .match(/"output":"[^"]*"/g);
+}
+
+function beforeTools(command: string, matcher = '*'): object {
+  return { h: { PreToolUse: [{ matcher, hooks: [{ type: 'command', command }] }] } };
 }
 
 function recorded(prefix: string, side = 'agy'): Message[] {
   return files.lines<{ from: string; msg: Message }>(prefix).flatMap(({ from, msg }) => (from === side ? msg : []));
-}
-
-/** The same messages in the same order and shapes, with usage that adds up in the same way. */
-function expectTurn(ours: Message[], theirs: Message[], part?: 'tail'): void {
-  // With workers, agy's front process sorts the keys of the requests that it passes on.
-  const shapes = (lines: Message[]) => lines.filter(isOfTurn).map(({ id, ...rest }) => [typeof id, shape(rest)]);
-  expect(shapes(ours).slice(part ? -shapes(theirs).length : 0)).toEqual(shapes(theirs));
-
-  for (const lines of part ? [ours] : [ours, theirs]) {
-    let used = 0;
-    for (const { params, result } of lines) {
-      used += params?.update?.used ?? 0;
-      if (!result?.usage) continue;
-      const { inputTokens = 0, cachedReadTokens = 0, outputTokens = 0, totalTokens } = result.usage;
-      expect([totalTokens, totalTokens]).toEqual([used, inputTokens + cachedReadTokens + outputTokens]);
-      used = 0;
-    }
-  }
-}
-
-/** The exact text of each message, but for ids and the project's folder. */
-function verbatim(messages: unknown[], cwd = '/project'): string[] {
-  return messages.map((message) =>
-    JSON.stringify(message, function (this: Message, key, value) {
-      if (key === 'id' && this === message) return undefined;
-      if (key === 'availableCommands') return value.slice(0, RECORDED_COMMANDS);
-      return key === 'sessionId' || key === 'toolCallId' ? 'id' : value;
-    }).replaceAll(cwd, '/project'),
-  );
-}
-
-function isSetUpReply({ result }: Message): boolean {
-  return result !== undefined && !result.stopReason;
-}
-
-function isAnnouncement({ params }: Message): boolean {
-  return params?.update?.used === 0 || /^(available_commands|config_option)/.test(params?.update?.sessionUpdate ?? '');
-}
-
-function isOfTurn(message: Message): boolean {
-  return !isSetUpReply(message) && !isAnnouncement(message);
-}
-
-/** The title comes from a request of its own, at any point of the turn or not at all. */
-function withoutTitle(lines: Message[]): Message[] {
-  return lines.filter(({ params }) => params?.update?.sessionUpdate !== 'session_info_update');
 }

@@ -1,11 +1,11 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
-import { mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import split2 from 'split2';
 import { onTestFinished } from 'vitest';
-import type { Sim } from '../src/index.ts';
+import { createSim, type Scenario, type Sim, type Step } from '../src/index.ts';
 
 export interface Launch {
   cwd?: string;
@@ -15,6 +15,7 @@ export interface Launch {
 /** A running simulator, as a client sees it. Its home is the simulator's folder. */
 export class AgyProcess<Line> {
   readonly child: ChildProcessWithoutNullStreams;
+  readonly sim: Sim;
   readonly cwd: string;
   readonly exited: Promise<number | null>;
   readonly stdout: string[] = [];
@@ -22,6 +23,7 @@ export class AgyProcess<Line> {
   protected readonly events = new EventEmitter();
 
   constructor(sim: Sim, args: string[], { cwd = tempDir(), env }: Launch = {}) {
+    this.sim = sim;
     this.cwd = cwd;
     this.child = spawn(sim.binary, args, { cwd, env: { ...process.env, HOME: sim.dir, TMPDIR: sim.dir, ...env } });
     this.child.stdin.on('error', () => undefined);
@@ -58,6 +60,27 @@ export class AgyProcess<Line> {
     this.child.stdin.end();
     return this.exited;
   }
+}
+
+export function scripted(steps: Step[], scenario?: Scenario): Sim {
+  return createSim({ ...scenario, rules: [{ when: '', steps }] });
+}
+
+/** Writes a file, with its folders. An object becomes JSON. */
+export function put(folder: string, name: string, content: string | object): void {
+  const path = join(folder, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content));
+}
+
+/** The folder of a conversation's transcript and artifacts. */
+export function brain(sim: Sim, conversationId = ''): string {
+  return join(sim.dir, '.gemini/antigravity-cli/brain', conversationId);
+}
+
+/** A container's first process may never reap an orphan, so a zombie counts as ended. */
+export function isRunning(pid: number): boolean {
+  return /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim());
 }
 
 export function tempDir(): string {

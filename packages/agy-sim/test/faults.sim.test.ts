@@ -1,13 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createSim, type Scenario, type Step } from '../src/index.ts';
+import { createSim } from '../src/index.ts';
 import { AcpClient } from './acp-client.ts';
-import { AgyProcess, tempDir } from './agy-process.ts';
+import { AgyProcess, isRunning, scripted, tempDir } from './agy-process.ts';
 import { resume, runOnce, runStream, STREAM, startStream } from './headless-client.ts';
-
-const scripted = (steps: Step[], scenario?: Scenario) => createSim({ ...scenario, rules: [{ when: '', steps }] });
 
 test.each<[string, string[], number, string]>([
   ['1.5.18', ['acp', '--model', 'x'], 2, 'flags provided but not defined: -model'],
@@ -17,7 +14,8 @@ test.each<[string, string[], number, string]>([
   ['1.1.14', STREAM, 2, 'flags provided but not defined: -input-format'],
 ])('%s refuses %j', async (version, args, code, message) => {
   const agy = await runOnce(createSim({ version }), args);
-  expect([agy.code, agy.stderr]).toEqual([code, expect.stringContaining(message)]);
+  expect(agy.code).toEqual(code);
+  expect(agy.stderr).toEqual(expect.stringContaining(message));
 });
 
 test('bad ACP requests get the errors that agy gives', async () => {
@@ -110,7 +108,10 @@ test('a command left ACTIVE, and a death at the next line', async () => {
   const sim = scripted([{ tool: 'run_command', unfinished: true }, { say: 'done' }, { crashOnInput: 1 }]);
   const agy = await runStream(sim, ['one', 'two']);
   const toolStates = agy.lines.flatMap(({ step_update: step }) => (step?.step_type === 'tool' ? step.state : []));
-  expect([toolStates, agy.code, agy.stderr, sim.prompts().length]).toEqual([['ACTIVE'], 1, '', 1]);
+  expect(toolStates).toEqual(['ACTIVE']);
+  expect(agy.code).toEqual(1);
+  expect(agy.stderr).toEqual('');
+  expect(sim.prompts().length).toEqual(1);
 });
 
 test('a signal while idle gives an extra result', async () => {
@@ -138,8 +139,3 @@ test('an upgrade replaces the file', async () => {
   expect(statSync(sim.binary).ino).not.toBe(before);
   expect((await runOnce(sim, ['--version'])).stdout).toEqual(['1.6.0']);
 });
-
-/** A container's first process may never reap an orphan, so a zombie counts as ended. */
-function isRunning(pid: number): boolean {
-  return /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim());
-}

@@ -1,8 +1,8 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createSim, type Scenario, type Sim, type Step } from '../src/index.ts';
-import { type AgyProcess, tempDir } from './agy-process.ts';
+import { type AgyProcess, brain, put, tempDir } from './agy-process.ts';
 import { type Event, resume, runOnce, runStream, startStream } from './headless-client.ts';
 import { stdioServer } from './mcp-servers.ts';
 import { parseLines, recordings, root, shape } from './recordings.ts';
@@ -81,13 +81,13 @@ describe.skipIf(!root)('the simulator against the headless recordings', () => {
 
   test('a lazy MCP tool', async () => {
     const sim = scripted('1.2.15', [{ mcp: 'whoami', args: { note: 'hello' } }, { whole: 'done' }]);
-    put(sim, 'config/mcp_config.json', { mcpServers: { orbit: stdioServer('orbit', 'whoami').config } });
+    put(sim.dir, '.gemini/config/mcp_config.json', { mcpServers: { orbit: stdioServer('orbit', 'whoami').config } });
     expectEvents((await runStream(sim, ['go'], [SKIP])).lines, 'mcp-call');
   });
 
   test('what a hook is given', async () => {
     const sim = scripted('1.5.4', [{ run: 'uname -s' }]);
-    put(sim, 'config/hooks.json', {
+    put(sim.dir, '.gemini/config/hooks.json', {
       gate: { PreToolUse: [{ matcher: '*', hooks: [{ command: 'cat > hook.json' }] }] },
     });
     await runStream(sim, ['go']);
@@ -108,19 +108,21 @@ describe.skipIf(!root)('the simulator against the headless recordings', () => {
   test('a stale error after a resume', async () => {
     const fail = 'INVALID_ARGUMENT (code 400): Request contains an invalid argument.';
     const sim = scripted('1.2.15', [{ fail }], [{ whole: 'A ok' }], [{ whole: 'B ok' }]);
-    put(sim, 'antigravity-cli/settings.json', { modelProvider: 'gemini' });
+    put(sim.dir, '.gemini/antigravity-cli/settings.json', { modelProvider: 'gemini' });
     const launch = { env: { GEMINI_API_KEY: 'key' } };
     const failed = await runStream(sim, ['go'], [], launch);
     const agy = await runStream(sim, ['go', 'go'], resume(failed), launch);
     expectEvents(agy.lines, 'stale-error');
-    expect([failed.code, agy.code]).toEqual([3, 0]);
+    expect(failed.code).toEqual(3);
+    expect(agy.code).toEqual(0);
   });
 
   test.each(['error-401', 'error-503', 'error-quota.stderr'])('%s', async (name) => {
     const theirs = files.text(name);
     const agy = await runStream(scripted('1.5.17', [{ fail: /^error: (.*)/.exec(theirs)?.[1] ?? '' }]), ['go']);
     const withoutId = (text: string): string => text.replace(/"error_id":"[^"]+"/, '');
-    expect([withoutId(agy.stderr), agy.code]).toEqual([withoutId(theirs), 3]);
+    expect(withoutId(agy.stderr)).toEqual(withoutId(theirs));
+    expect(agy.code).toEqual(3);
   });
 
   test('the result of a spent quota', async () => {
@@ -134,13 +136,15 @@ describe.skipIf(!root)('the simulator against the headless recordings', () => {
     const agy = await runOnce(scripted('1.5.16', [{ hang: true }]), args);
     const theirs = (name: string): string => files.text(`error-print-timeout.1.5.16.${name}`).replaceAll('2s', '20ms');
     expect(shape(agy.lines)).toEqual(shape(parseLines(theirs('json'))));
-    expect([agy.stderr, agy.code]).toEqual([theirs('stderr'), 3]);
+    expect(agy.stderr).toEqual(theirs('stderr'));
+    expect(agy.code).toEqual(3);
   });
 
   test('a CLI command in the stream', async () => {
     const agy = await runStream(scripted('1.3.1'), ['/model']);
     expectEvents(agy.lines, 'error-slash-in-stream.1.3.ndjson');
-    expect([agy.stderr, agy.code]).toEqual([files.text('error-slash-in-stream.1.3.stderr'), 2]);
+    expect(agy.stderr).toEqual(files.text('error-slash-in-stream.1.3.stderr'));
+    expect(agy.code).toEqual(2);
   });
 
   test.each(['error-signed-out', 'error-unknown-model'])('%s, byte for byte', async (name) => {
@@ -148,7 +152,9 @@ describe.skipIf(!root)('the simulator against the headless recordings', () => {
     const models = stderr.match(/(?<=^ {2}).*/gm) ?? undefined;
     const sim = createSim({ version: '1.3.1', models, signedOut: !models });
     const agy = await runStream(sim, ['go'], ['--model', 'does-not-exist-model']);
-    expect([printed(agy), agy.stderr, agy.code]).toEqual([files.text(`${name}.1.3.ndjson`), stderr, 1]);
+    expect(printed(agy)).toEqual(files.text(`${name}.1.3.ndjson`));
+    expect(agy.stderr).toEqual(stderr);
+    expect(agy.code).toEqual(1);
   });
 
   test('a suspended account', async () => {
@@ -162,21 +168,25 @@ describe.skipIf(!root)('the simulator against the headless recordings', () => {
   ])('%s', async (name, format, quota) => {
     const { lines } = await runOnce(createSim({ quota }), ['-p', '/usage', '--output-format', format]);
     const ids = (events: unknown) => JSON.stringify(events).match(/"id":"[^"]+"/g);
-    expect([shape(lines), ids(lines)]).toEqual([shape(files.lines(name)), ids(files.lines(name))]);
+    expect(shape(lines)).toEqual(shape(files.lines(name)));
+    expect(ids(lines)).toEqual(ids(files.lines(name)));
   });
 
   test('version, models and help', async () => {
     const keyed = createSim({ version: '1.2.15' });
-    put(keyed, 'antigravity-cli/settings.json', { modelProvider: 'gemini' });
+    put(keyed.dir, '.gemini/antigravity-cli/settings.json', { modelProvider: 'gemini' });
     const [version, models, keyModels, help] = await Promise.all([
       runOnce(createSim({ version: '1.5.13' }), ['--version']),
       runOnce(createSim({ version: '1.5.16' }), ['models']),
       runOnce(keyed, ['models'], { env: { GEMINI_API_KEY: 'key' } }),
       runOnce(createSim({ version: '1.5.10' }), ['--help']),
     ]);
-    expect([version, models, keyModels].map(printed)).toEqual(['version', 'models.', 'models-api-key'].map(files.text));
+    expect(printed(version)).toBe(files.text('version'));
+    expect(printed(models)).toBe(files.text('models.'));
+    expect(printed(keyModels)).toBe(files.text('models-api-key'));
     const outline = (text: string) => text.match(/^(\S.*| {2}-\S+)/gm);
-    expect([outline(help.stderr), help.code]).toEqual([outline(files.text('help')), 0]);
+    expect(outline(help.stderr)).toEqual(outline(files.text('help')));
+    expect(help.code).toEqual(0);
   });
 
   test('the published start-up time lies within the recorded ones', async () => {
@@ -241,15 +251,9 @@ function project(): string {
   return dir;
 }
 
-function put(sim: Sim, name: string, content: object): void {
-  const path = join(sim.dir, '.gemini', name);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, JSON.stringify(content));
-}
-
 function transcript(sim: Sim, agy: AgyProcess<Event>): object[] {
-  const brain = join(sim.dir, '.gemini/antigravity-cli/brain', agy.lines[0]?.conversation_id ?? '');
-  return parseLines(readFileSync(join(brain, '.system_generated/logs/transcript.jsonl'), 'utf8'));
+  const logs = join(brain(sim, agy.lines[0]?.conversation_id), '.system_generated/logs');
+  return parseLines(readFileSync(join(logs, 'transcript.jsonl'), 'utf8'));
 }
 
 function printed({ stdout }: AgyProcess<Event>): string {

@@ -58,7 +58,8 @@ test('parallel calls are open at once, and a later call can quote a result', asy
 test('an HTTP server is ignored without --process-per-session', async () => {
   const { config, requests } = await httpServer('host', { echo: '' });
   const { agy } = await connect(config, [{ mcp: 'echo' }], {}, []);
-  expect([await agy.answerTo('go'), requests]).toEqual(['unknown tool: echo', []]);
+  expect(await agy.answerTo('go')).toEqual('unknown tool: echo');
+  expect(requests).toEqual([]);
 });
 
 test('a server that is not ready gives a session without tools', async () => {

@@ -9,28 +9,52 @@ export const sampleDir = fileURLToPath(new URL('../../sample', import.meta.url))
 
 const BUG = 'sum + item.price, 0';
 const FIX = 'sum + item.price * item.quantity, 0';
+const PASSED = 'exited with code 0.';
 const DISCLAIMER = 'This is the agy simulator, not a model: it does this one task whatever you type.';
+const TASKS = ['Run the tests', 'Fix what fails', 'Run the tests again'];
+const PLAN = `# Fix the failing test
 
-/** Fixes the sample project, for any prompt. It looks before it edits, so it can be asked again. */
+1. Run the tests, to see which one fails.
+2. Read the code that it covers, and make the smallest change that fixes it.
+3. Run the tests again.
+`;
+
+/** The sample's test takes two seconds, so it goes to the background. */
+const RUN_TESTS: Step = {
+  run: 'node --test --test-reporter=spec',
+  waitMs: 1000,
+  waiting: 'The tests are still running. I will wait for them.',
+};
+
+const REPAIR: Step[] = [
+  checklist(1),
+  { think: '**Finding the fault**\n\nThe test of the cart total fails, so I will read that code.\n\n' },
+  { read: 'cart.js' },
+  { think: '**Fixing the total**\n\n`total` adds each price once and ignores the quantity.\n\n' },
+  { edit: 'cart.js', from: BUG, to: FIX },
+  checklist(2),
+  RUN_TESTS,
+  {
+    if: PASSED,
+    steps: [checklist(3), say('`total` in `cart.js` ignored quantities. I fixed it, and the test passes.')],
+    else: [say('The test fails, and I have no fix for that.')],
+  },
+];
+
+/** Fixes the sample project, for any prompt. It runs the tests first, so it can be asked again. */
 export const demoScenario: Scenario = {
   timing: { firstText: 250, chunk: 12, tool: 60 },
   rules: [
     {
       when: '',
       steps: [
-        { think: '**Finding the fault**\n\nThe test is about the cart total, so I will read that code first.\n\n' },
-        { read: 'cart.js' },
+        { artifact: 'implementation_plan.md', content: PLAN, summary: 'Run the tests, and fix what fails.' },
+        checklist(0),
+        RUN_TESTS,
         {
-          if: BUG,
-          steps: [
-            { think: '**Fixing the total**\n\n`total` adds each price once and ignores the quantity.\n\n' },
-            { edit: 'cart.js', from: BUG, to: FIX },
-            ...testAndReport('`total` in `cart.js` ignored quantities. I fixed it, and the test passes.'),
-          ],
-          else: [
-            { think: '**Checking again**\n\nThe fault is not there, so I will only run the test.\n\n' },
-            ...testAndReport('There is nothing left to fix in `cart.js`: the test passes.'),
-          ],
+          if: PASSED,
+          steps: [checklist(3), say('There is nothing left to fix in `cart.js`: the test passes.')],
+          else: REPAIR,
         },
       ],
     },
@@ -43,11 +67,13 @@ export function copySample(dir: string = mkdtempSync(join(tmpdir(), 'agy-sample-
   return realpathSync(dir);
 }
 
-function testAndReport(success: string): Step[] {
-  return [
-    { run: 'node --test --test-reporter=spec' },
-    { if: 'exited with code 0.', steps: [say(success)], else: [say('The test fails, and I have no fix for that.')] },
-  ];
+function checklist(done: number): Step {
+  return {
+    checklist: TASKS.map((title, index) => {
+      if (index === done) return { title, status: 'in_progress' };
+      return { title, status: index < done ? 'done' : 'pending' };
+    }),
+  };
 }
 
 function say(text: string): Step {
