@@ -1,22 +1,23 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { hostname } from 'node:os';
+import { hostname, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { onExit } from 'signal-exit';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { pidExists } from '../state/holder.ts';
 
 /** A file's text, or a folder's entries. */
 export type Tree = { [name: string]: string | Tree };
 
 // A state folder may be shared between machines, whose process ids mean nothing here.
 const machine = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
-const ownName = new RegExp(`^${machine}-(\\d+)-[0-9a-f]{12}$`);
+const ownName = new RegExp(`^agy-${machine}-(\\d+)-[0-9a-f]{12}$`);
 const swept = new Set<string>();
 
 /** A folder that holds exactly what we put there, for as long as this process needs it. */
 export class PrivateFolder {
-  /** Holds every such folder. */
-  readonly parent: string;
+  /** Holds this folder and others like it, and nothing else. */
+  readonly root: string;
   readonly path: string;
   private tree: Tree = {};
   private written?: string;
@@ -24,10 +25,14 @@ export class PrivateFolder {
   private readonly forget = onExit(() => remove(this.path));
 
   constructor(stateDir: string) {
-    this.parent = resolve(stateDir, 'channel');
-    this.path = join(this.parent, `${machine}-${process.pid}-${randomBytes(6).toString('hex')}`);
-    if (!swept.has(this.parent)) removeLeftovers(this.parent);
-    swept.add(this.parent);
+    const name = `agy-${machine}-${process.pid}-${randomBytes(6).toString('hex')}`;
+    const usual = resolve(stateDir, 'channel');
+    // A full or read-only disk must not switch the rules off.
+    const parent = orUndefined(() => mkdirSync(join(usual, name), { recursive: true, mode: 0o700 })) ? usual : tmpdir();
+    this.path = join(parent, name);
+    this.root = parent === usual ? usual : this.path;
+    if (!swept.has(parent)) removeLeftovers(parent);
+    swept.add(parent);
   }
 
   /** Throws if the disk does not allow it. */
@@ -80,15 +85,7 @@ function fingerprint(path: string, content: string | Tree): string {
 function removeLeftovers(parent: string): void {
   for (const name of orUndefined(() => readdirSync(parent)) ?? []) {
     const pid = ownName.exec(name)?.[1];
-    if (pid && hasEnded(Number(pid))) remove(join(parent, name));
-  }
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+    if (pid && !pidExists(Number(pid))) remove(join(parent, name));
   }
 }
 

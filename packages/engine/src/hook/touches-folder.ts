@@ -8,13 +8,13 @@ import { isInside, realPath, underFolder } from '../state/paths.ts';
 const maxWordsFollowed = 100;
 
 /** Whether a step reaches into the folder, or one of its siblings. What a program does once it runs cannot be seen. */
-export function touchesFolder({ parent, path }: PrivateFolder, { action, input, directory }: Step): boolean {
-  const real = realPath(parent);
+export function touchesFolder({ root, path }: PrivateFolder, { action, input, directory }: Step): boolean {
+  const real = realPath(root);
   const leadsThere = (from: string, to: string): boolean => isInside(real, realPath(underFolder(from, to)));
   const namesIt = (text: string): boolean => {
     // `~` and `$HOME` both come before this.
-    const underHome = isInside(homedir(), parent) ? [`/${relative(homedir(), parent)}`] : [];
-    return [parent, real, basename(path), ...underHome].some((name) => unquoted(text).includes(unquoted(name)));
+    const underHome = isInside(homedir(), root) ? [`/${relative(homedir(), root)}`] : [];
+    return [root, real, basename(path), ...underHome].some((name) => unquoted(text).includes(unquoted(name)));
   };
   switch (action.kind) {
     case 'edit':

@@ -9,12 +9,12 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { Channel } from '../../src/channel/channel.ts';
 import type { Step } from '../../src/events/events.ts';
 import { readAction } from '../../src/events/read-action.ts';
 import { Hook } from '../../src/hook/hook.ts';
-import { hooksFile, openHook, stepIn } from './rig.ts';
+import { hooksFile, openHook, runAsAgy, stepIn } from './rig.ts';
 
 const pass = { decision: 'pass' } as const;
 const cannotRun = 'JSON hook "jsonhook__opencode_agy_PreToolUse_0_0" failed: command failed: exit status 127';
@@ -171,14 +171,14 @@ describe('the state', () => {
     expect(hook.giveUpIfBroken(cannotRun)).toBe(false);
   });
 
-  test('gives agy no folder when none can be made, and says why', async () => {
+  test('is working even if the state folder cannot be written', async () => {
     const { root, agyDir } = await openHook();
     writeFileSync(join(root, 'file'), '');
     const hook = new Hook(new Channel(), join(root, 'file', 'state'), agyDir);
+    onTestFinished(() => hook.close());
     await hook.prepare();
-    hook.close();
-    expect(hook.args).toEqual([]);
-    expect(hook.problem()).toContain('ENOTDIR');
+    await runAsAgy(hook.args[1] ?? '', report);
+    expect(hook.isWorking).toBe(true);
   });
 });
 
