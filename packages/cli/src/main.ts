@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { exitCodes } from './exit-codes.ts';
+import { exitCodes } from './errors/exit-codes.ts';
 import { createProgram } from './program.ts';
 
 // `opencode-agy models | head -1` closes the pipe early.
@@ -9,7 +9,7 @@ try {
   await createProgram().parseAsync();
 } catch (error) {
   // Imported late, because it brings the engine with it, which `--help` does not need.
-  const { exitCodeOf } = await import('./errors.ts');
+  const { exitCodeOf } = await import('./errors/errors.ts');
   process.exitCode = exitCodeOf(error);
   if (process.exitCode !== exitCodes.cancelled) console.error(error instanceof Error ? error.message : error);
 }

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { version } from '../../../package.json';
-import { exitCodes } from './exit-codes.ts';
+import { exitCodes } from './errors/exit-codes.ts';
 import { paint } from './terminal/output.ts';
 
 const json = ['--json', 'Print JSON'] as const;
@@ -22,8 +22,9 @@ export function createProgram(): Command {
     .version(version, '-v, --version', 'Print the version')
     .helpOption('-h, --help', 'Show help')
     .configureHelp({ styleTitle: (title) => paint('bold', title), subcommandTerm: (command) => command.name() })
+    .configureOutput({ outputError: (text, write) => write(withoutValues(text)) })
     .showHelpAfterError('Add --help for usage and examples.')
-    .exitOverride(({ exitCode }) => process.exit(exitCode && exitCodes.usage));
+    .exitOverride(({ exitCode }) => process.exit(exitCode && exitCodes.badInput));
   examples(program, ['setup', 'doctor', 'accounts add work --auth api-key --api-key-env WORK_KEY', 'stats --since 7d']);
   program.addHelpText('after', exitHelp);
   addSetUpCommands(program.commandsGroup('Set up:'));
@@ -145,6 +146,10 @@ function addLimiterCommands(program: Command): void {
     .action(async (flags) => (await load()).reset(flags));
   examples(reset, ['reset', 'reset --account work']);
 }
+
+/** Commander quotes the value of a bad flag, which may be a key. */
+const withoutValues = (error: string): string =>
+  error.replace(/(unknown option '[^=']*)=.*'/, "$1'").replace(/argument '.*' is invalid/, 'has an invalid value');
 
 function examples(command: Command, lines: string[]): void {
   const shown = lines.map((line) => `  $ opencode-agy ${line}`);

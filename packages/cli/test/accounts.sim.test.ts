@@ -49,6 +49,9 @@ test.each([
   [['add', 'work', '--auth', 'api-key'], 'exists'],
   [['add', 'two'], '--auth'],
   [['add', 'two', '--api-key-env', key], 'not the key'],
+  [['add', 'two', '--api-key-env', ''], 'not the key'],
+  [['add', 'two', `--api-key=${key}`], 'unknown option'],
+  [['add', 'two', '--auth', key], 'invalid value'],
   [['add', 'two', '--base-url', 'gateway'], 'an http or https URL'],
   [['add', 'two', '--auth', 'login', '--api-key-env', 'K'], 'need --auth api-key'],
   [['add', 'two', '--auth', 'login'], 'needs a terminal'],
@@ -63,6 +66,22 @@ test.each([
   expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(message) });
   expect(stderr).not.toContain(key);
   expect(user.read()).toBe(before);
+});
+
+test.each([
+  ['is in the environment', 'plain_secret', { KEY: 'plain_secret' }],
+  ['is pasted', 'sk_Xa81mQz0Tk', {}],
+])('a key that could be a name and %s is neither written nor shown', async (_, secret, env) => {
+  const user = createUser({}, { env });
+  const result = await user.run('setup', '--api-key-env', secret);
+  expect(result.code).toBe(2);
+  expect(JSON.stringify(result)).not.toContain(secret);
+  expect(filesWith(secret, user.home)).toEqual([]);
+});
+
+test("names OpenCode 2's service, which a restart of its window leaves running", async () => {
+  const user = createUser({}, { opencode: '2.2.5' });
+  expect((await user.run('accounts', 'add', 'key', '--auth', 'api-key')).stdout).toContain('opencode service stop');
 });
 
 test('says so when the keyring would make a second sign-in the same account', async () => {

@@ -36,6 +36,7 @@ test.each<[Scenario, object, RegExp]>([
   [{ signedOut: true }, {}, /^fail Account default: .*not signed in.*Run `agy`/],
   [{ plan: 'personal' }, {}, /^warn Account default: .*Google AI Pro.*API key/],
   [{}, { transport: 'headless' }, /^warn agy: .*headless.*cannot ask/],
+  [{}, { tools: 'both' }, /^warn Tools: .*does not apply on "default".*API-key/],
   [{}, { timeout_ms: 5 }, /^fail Options: .*Did you mean "timeoutMs"/],
   [{}, { stateDir: '/dev/null/state' }, /^fail State folder: .*"stateDir"/],
 ])('names the cause and the fix for %j %j', async (scenario, options, expected) => {

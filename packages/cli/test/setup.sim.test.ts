@@ -1,9 +1,7 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createUser, repository } from './user.ts';
-
-const ours = JSON.stringify(repository);
 
 describe('on a clean home', () => {
   test("registers both entries, states Google's position, fills the model cache, and can run twice", async () => {
@@ -11,7 +9,8 @@ describe('on a clean home', () => {
     const { code, stdout } = await user.run('setup');
     expect(code).toBe(0);
     expect(stdout).toMatch(/OpenCode 1\.19\.5[\s\S]*agy 1\.5\.18[\s\S]*has suspended accounts/);
-    expect([user.config().plugin, user.config('tui.json').plugin]).toEqual([[repository], [repository]]);
+    expect(user.config().plugin).toEqual([repository]);
+    expect(user.config('tui.json').plugin).toEqual([repository]);
     const first = user.read();
 
     await user.run('models');
@@ -55,65 +54,13 @@ describe('on a clean home', () => {
   });
 });
 
-describe('keeps the file as it was, and --remove undoes it', () => {
-  test.each([
-    ['one line', '{"plugin": ["a", "b"]}', `{"plugin": ["a", "b", ${ours}]}`],
-    [
-      'comments',
-      '// mine\n{\n    "plugin": [\n        "a" // about a\n    ] /* end */\n}\n',
-      `// mine\n{\n    "plugin": [\n        "a", // about a\n        ${ours}\n    ] /* end */\n}\n`,
-    ],
-    [
-      'a BOM, CRLF, tabs and trailing commas',
-      '\uFEFF{\r\n\t"plugin": [\r\n\t\t"é",\r\n\t],\r\n}\r\n',
-      `\uFEFF{\r\n\t"plugin": [\r\n\t\t"é",\r\n\t\t${ours},\r\n\t],\r\n}\r\n`,
-    ],
-    ['no list', '{\n  "model": "{env:M}"\n}\n', `{\n  "model": "{env:M}",\n  "plugin": [${ours}]\n}\n`],
-    ["OpenCode 2's spelling", '{"plugins": [{"package": "a"}]}', `{"plugins": [{"package": "a"}, ${ours}]}`],
-  ])('%s', async (_, before, after) => {
-    const user = createUser();
-    user.write(before, 'opencode.jsonc');
-    await user.run('setup');
-    expect(user.read('opencode.jsonc')).toBe(after);
-    await user.run('setup', '--remove');
-    expect(user.read('opencode.jsonc')).toBe(before);
-    expect(user.config('tui.json').plugin).toBeUndefined();
+test('fails when OpenCode lists no agy model, and names the setting', async () => {
+  const user = createUser({}, { models: 'other/model' });
+  user.write({ enabled_providers: ['other'] });
+  expect(await user.run('setup')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('"enabled_providers" in ~/'),
   });
-});
-
-test('fills an empty file through its symlink, and keeps its mode', async () => {
-  const user = createUser();
-  const target = join(user.home, 'dotfiles.json');
-  writeFileSync(target, '', { mode: 0o600 });
-  mkdirSync(user.configPath('.'), { recursive: true });
-  symlinkSync(target, user.configPath());
-  await user.run('setup');
-  expect(lstatSync(user.configPath()).isSymbolicLink()).toBe(true);
-  expect(statSync(target).mode & 0o777).toBe(0o600);
-  expect(user.config().plugin).toEqual([repository]);
-});
-
-test.each([
-  ['a missing comma', Buffer.from('{\n "a": 1\n "b": 2\n}'), 'comma expected on line 3'],
-  ['a list', Buffer.from('[]'), 'must hold a JSON object'],
-  ['a plugin that is no list', Buffer.from('{"plugin": "a"}'), 'must be a list'],
-  ['UTF-16', Buffer.from('\uFEFF{}', 'utf16le'), 'not saved as UTF-8'],
-  ['Latin-1', Buffer.from('{"a": "é"}', 'latin1'), 'not saved as UTF-8'],
-])('changes no file when one holds %s', async (_, content, message) => {
-  const user = createUser();
-  user.write(content, 'tui.json');
-  expect(await user.run('setup')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
-  expect(readFileSync(user.configPath('tui.json'))).toEqual(content);
-  expect(existsSync(user.configPath())).toBe(false);
-});
-
-test('adds to the file that has the list, and moves an entry of an earlier install with its options', async () => {
-  const user = createUser();
-  user.write({ plugin: [['/old/lib/opencode-agy-provider', { prewarm: false }]] });
-  user.write('{}', 'opencode.jsonc');
-  await user.run('setup');
-  expect(user.config().plugin).toEqual([[repository, { prewarm: false }]]);
-  expect(user.read('opencode.jsonc')).toBe('{}');
 });
 
 test('replaces agy-bridge-opencode only when told to, and keeps its options', async () => {

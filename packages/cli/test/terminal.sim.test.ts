@@ -1,28 +1,8 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { stripVTControlCharacters } from 'node:util';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { cli, createUser, type User } from './user.ts';
+import { describe, expect, test } from 'vitest';
+import { hasTerminal, onTerminal } from './on-terminal.ts';
+import { createUser } from './user.ts';
 
-const hasScript = spawnSync('script', ['--version']).stdout?.includes('util-linux');
-
-/** Runs the command on a pseudo-terminal, and types each answer once its question is on the screen. */
-async function onTerminal(user: User, args: string, answers: [question: string, keys: string][] = []) {
-  const command = `stty cols 100 rows 50; "${process.execPath}" "${cli}" ${args}`;
-  const child = spawn('script', ['-qec', command, '/dev/null'], { cwd: user.project, env: user.env });
-  onTestFinished(() => void child.kill());
-  const closed = once(child, 'close');
-  let screen = '';
-  child.stdout.setEncoding('utf8').on('data', (text) => (screen += text));
-  for (const [question, keys] of answers) {
-    await vi.waitFor(() => expect(stripVTControlCharacters(screen)).toContain(question), 30_000);
-    child.stdin.write(keys);
-  }
-  const [code] = await closed;
-  return { code, screen };
-}
-
-describe.skipIf(!hasScript)('on a terminal', () => {
+describe.skipIf(!hasTerminal)('on a terminal', () => {
   test('setup offers an API key', async () => {
     const user = createUser({}, { env: { GEMINI_API_KEY: 'secret' } });
     const { code } = await onTerminal(user, 'setup', [

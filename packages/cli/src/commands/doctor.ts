@@ -3,18 +3,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Engine, googlesPosition, resolveAccount, route } from '@opencode-agy/engine';
 import { version } from '../../../../package.json';
-import { readUserConfig, type UserConfig } from '../config/user-config.ts';
+import { UserConfig } from '../config/user-config.ts';
 import { runChecks } from '../doctor/checks.ts';
-import { type Finding, printFindings } from '../doctor/finding.ts';
 import { LiveChat } from '../doctor/live-chat.ts';
 import { runLiveChecks } from '../doctor/live-checks.ts';
-import { badInput } from '../errors.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { badInput } from '../errors/errors.ts';
+import { exitCodes } from '../errors/exit-codes.ts';
+import { findOpenCode, versionOf } from '../opencode/find-opencode.ts';
 import { requireConsent } from '../terminal/ask.ts';
+import { type Finding, printFindings } from '../terminal/findings.ts';
 import { count, print, wrap } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
-interface Flags {
+interface DoctorFlags {
   live?: boolean;
   trace?: string;
   account?: string;
@@ -22,11 +23,12 @@ interface Flags {
   json?: boolean;
 }
 
-export async function doctor(flags: Flags): Promise<void> {
+export async function doctor(flags: DoctorFlags): Promise<void> {
   const { live, trace, account, json } = flags;
   if (trace && !live) throw badInput('--trace needs --live.');
-  const config = readUserConfig();
-  const findings = await withSpinner('Checking', () => runChecks(config, account));
+  const openCode = await withSpinner('Looking for OpenCode', findOpenCode);
+  const config = await UserConfig.trusted(versionOf(openCode));
+  const findings = await withSpinner('Checking', () => runChecks(openCode, config, account));
   if (!json) printFindings(findings);
   if (live) {
     if (!json) print('');
@@ -40,7 +42,7 @@ export async function doctor(flags: Flags): Promise<void> {
   if (problems > 0) process.exitCode = exitCodes.failed;
 }
 
-async function checkLive({ options }: UserConfig, flags: Flags): Promise<Finding[]> {
+async function checkLive({ options }: UserConfig, flags: DoctorFlags): Promise<Finding[]> {
   // A fallback would test another model than the one that is reported.
   const engine = new Engine({ ...options, fallback: undefined });
   const account = resolveAccount(options, flags.account ?? route(options, 'default').account);

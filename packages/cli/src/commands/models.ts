@@ -4,15 +4,15 @@ import { openEngine, selectAccounts } from '../config/user-config.ts';
 import { paint, printJson, printList } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
-interface Flags {
+interface ModelsFlags {
   account?: string;
   refresh?: boolean;
   config?: boolean;
   json?: boolean;
 }
 
-export async function models({ account, refresh, config, json }: Flags): Promise<void> {
-  const engine = openEngine();
+export async function models({ account, refresh, config, json }: ModelsFlags): Promise<void> {
+  const engine = await openEngine();
   if (config) {
     const name = account ?? defaultAccount;
     const entries = Object.entries(configModels(await modelsOf(engine, name, refresh)));

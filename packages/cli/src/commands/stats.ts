@@ -2,20 +2,20 @@ import { type Stats, type Summary, summarise } from '@opencode-agy/engine';
 import parseDuration from 'parse-duration';
 import prettyMs from 'pretty-ms';
 import { openEngine } from '../config/user-config.ts';
-import { badInput } from '../errors.ts';
+import { badInput } from '../errors/errors.ts';
 import { count, marks, paint, print, printJson, table } from '../terminal/output.ts';
 
-interface Flags {
+interface StatsFlags {
   model?: string;
   account?: string;
   since?: string;
   json?: boolean;
 }
 
-export async function stats({ model, account, since, json }: Flags): Promise<void> {
+export async function stats({ model, account, since, json }: StatsFlags): Promise<void> {
   // The account is not looked up in the config, because the log also holds removed ones.
   const filter = { model: model?.replace(/^agy\//, ''), account, since: since ? startOf(since) : undefined };
-  const found = await summarise(openEngine().config.stateDir, filter);
+  const found = await summarise((await openEngine()).config.stateDir, filter);
   if (json) return printJson(found);
   if (found.total.requests === 0) return print(model || account || since ? 'No requests match.' : 'No requests yet.');
   const sections = [

@@ -3,14 +3,14 @@ import { openEngine } from '../config/user-config.ts';
 import { paint, print, printJson } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
-interface Flags {
+interface UsageFlags {
   account: string;
   cached?: boolean;
   json?: boolean;
 }
 
-export async function usage({ account: name, cached, json }: Flags): Promise<void> {
-  const engine = openEngine();
+export async function usage({ account: name, cached, json }: UsageFlags): Promise<void> {
+  const engine = await openEngine();
   const account = resolveAccount(engine.config, name);
   const reading = cached
     ? readQuota(engine.config.stateDir, name)

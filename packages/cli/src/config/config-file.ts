@@ -1,49 +1,59 @@
 import { isUtf8 } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
 import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
 import { realPath } from '@opencode-agy/engine';
-import { type ConfigSource, globalConfigFolder, readConfigSource } from '@opencode-agy/opencode-adapter';
+import type { ConfigSource } from '@opencode-agy/opencode-adapter';
 import { writeFileSync } from 'atomically';
 import { type JsonArray, type JsonObject, type JsonValue, type Node, parse, type RootNode } from 'jsonc-morph';
-import { badInput } from '../errors.ts';
-import type { JsonPath } from './plugin-entries.ts';
+import { badInput } from '../errors/errors.ts';
+import { isTuiConfig, type JsonPath } from './plugin-entries.ts';
 
-type Kind = 'opencode' | 'tui';
-
-/** The files of a kind that exist in the global or the project's config, weakest first. */
-export function existingConfigs(kind: Kind, project?: boolean): ConfigSource[] {
-  const folders = project ? [process.cwd(), join(process.cwd(), '.opencode')] : [globalConfigFolder()];
-  const paths = folders.flatMap((folder) => [join(folder, `${kind}.json`), join(folder, `${kind}.jsonc`)]);
-  return paths.filter((path) => existsSync(path)).map(readConfigSource);
-}
-
-/** The file to add to. A list of plugins in another file would replace, or be replaced by, the one already there. */
-export function mainConfig(kind: Kind, project?: boolean): ConfigSource {
-  const sources = existingConfigs(kind, project);
-  const fresh = { path: join(project ? process.cwd() : globalConfigFolder(), `${kind}.json`), config: {} };
-  return sources.findLast(({ config }) => config.plugin ?? config.plugins) ?? sources.at(-1) ?? fresh;
-}
+/** Finds `{env:…}` and `{file:…}` outside strings and comments. OpenCode fills them in before it parses. */
+const bareVariable = /"(?:[^"\\]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|(\{(?:env|file):[^}]+\})/g;
 
 /** A config file being edited. Comments, layout, line ends, a BOM, the mode and a symlink all stay as they are. */
 export class ConfigFile {
   readonly path: string;
-  private readonly original: string;
+  /** Undefined when there is no file yet. */
+  readonly original?: string;
+  /** Text that stands in the tree as a string of its own, and is written out as it is. */
+  private readonly verbatim = new Map<string, string>();
   private readonly root: RootNode;
 
   constructor({ path, problem }: ConfigSource) {
     this.path = path;
     if (problem) throw badInput(`${problem} It was left as it is. Correct it, and run this again.`);
-    const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
+    const bytes = existsSync(path) ? readFileSync(path) : undefined;
     // Writing it back would replace the bytes that could not be decoded.
-    if (!isUtf8(bytes)) throw badInput(`${path} is not saved as UTF-8, and was left as it is. Save it as UTF-8.`);
-    this.original = bytes.toString();
+    if (bytes && !isUtf8(bytes))
+      throw badInput(`${path} is not saved as UTF-8, and was left as it is. Save it as UTF-8.`);
+    this.original = bytes?.toString();
+    const json = (this.original ?? '')
+      .replace(/^\uFEFF/, '')
+      .replace(bareVariable, (text, variable) => (variable ? `"${this.standIn(variable)}"` : text));
     try {
-      this.root = parse(this.original.replace(/^\uFEFF/, ''));
+      this.root = parse(json);
     } catch (error) {
       throw badInput(`${path} cannot be edited, and was left as it is: ${(error as Error).message}.`);
     }
-    const schema = basename(path).startsWith('tui') ? 'tui' : 'config';
+    const schema = isTuiConfig(path) ? 'tui' : 'config';
     if (!this.root.value()) this.root.setValue({ $schema: `https://opencode.ai/${schema}.json` });
+  }
+
+  get text(): string {
+    return (this.original?.startsWith('\uFEFF') ? '\uFEFF' : '') + this.written(this.root);
+  }
+
+  /** A value as the file spells it, with its variables not filled in. */
+  textAt(path: JsonPath): string | undefined {
+    const node = this.find(path);
+    return node && this.written(node);
+  }
+
+  /** Keeps the value's comments and variables. */
+  copy(from: JsonPath, to: JsonPath): void {
+    const text = this.textAt(from);
+    if (text !== undefined) this.set(to, this.standIn(text));
   }
 
   /** Makes the objects on the way. */
@@ -72,8 +82,7 @@ export class ConfigFile {
   }
 
   /** False when nothing has changed. */
-  save(): boolean {
-    const text = (this.original.startsWith('\uFEFF') ? '\uFEFF' : '') + this.root.toString();
+  save(text = this.text): boolean {
     if (text === this.original) return false;
     const target = realPath(this.path);
     try {
@@ -86,6 +95,16 @@ export class ConfigFile {
       );
     }
     return true;
+  }
+
+  private standIn(text: string): string {
+    const id = randomUUID();
+    this.verbatim.set(id, text);
+    return id;
+  }
+
+  private written(node: Node | RootNode): string {
+    return String(node).replace(/"([\da-f-]{36})"/g, (text, id) => this.verbatim.get(id) ?? text);
   }
 
   private find(path: JsonPath): Node | undefined {

@@ -1,35 +1,36 @@
 import { type ConfigSource, isObject } from '@opencode-agy/opencode-adapter';
-import { mainConfig } from './config-file.ts';
 import { type JsonPath, pluginEntries } from './plugin-entries.ts';
 
-interface OptionPlace {
+/** An object in a config file that holds this plugin's options. */
+export interface OptionPlace {
   source: ConfigSource;
-  /** Of the option itself. */
   path: JsonPath;
-  value?: Record<string, unknown>;
+  options: Record<string, unknown>;
 }
 
-/** Where the config gives an option that is an object, weakest first. */
-export function placesOf(sources: ConfigSource[], option: string): OptionPlace[] {
-  const ofPlugin = sources.flatMap((source) => pluginEntries(source).map(({ at }) => ({ source, path: at.options })));
-  const ofProvider = sources.flatMap((source) =>
-    ['provider', 'providers'].flatMap((key) =>
-      ['options', 'settings'].map((field) => ({ source, path: [key, 'agy', field] })),
-    ),
+export const pluginPlaces = (source: ConfigSource): OptionPlace[] =>
+  pluginEntries(source).map(({ at, options }) => ({ source, path: at.options, options }));
+
+export const providerPlaces = (source: ConfigSource): OptionPlace[] =>
+  (['provider', 'providers'] as const).flatMap((key) =>
+    (['options', 'settings'] as const).flatMap((field) => {
+      const options = source.config[key]?.agy?.[field];
+      return isObject(options) ? [{ source, path: [key, 'agy', field], options }] : [];
+    }),
   );
-  return [...ofPlugin, ...ofProvider].flatMap(({ source, path: parent }) => {
-    const path = [...parent, option];
-    const value = path.reduce<unknown>(
-      (node, key) => (node as Record<string, unknown> | undefined)?.[key],
-      source.config,
-    );
-    return isObject(value) && source.path !== 'OPENCODE_CONFIG_CONTENT' ? [{ source, path, value }] : [];
-  });
+
+/** Weakest first. */
+export const optionPlaces = (sources: ConfigSource[]): OptionPlace[] => [
+  ...sources.flatMap(pluginPlaces),
+  ...sources.flatMap(providerPlaces),
+];
+
+/** The provider's options in a file, whether or not it has any yet. */
+export function providerPlace(source: ConfigSource): OptionPlace {
+  const path = source.config.providers ? ['providers', 'agy', 'settings'] : ['provider', 'agy', 'options'];
+  return providerPlaces(source).at(-1) ?? { source, path, options: {} };
 }
 
-/** Where the option already is, since a second one would hide it. Else the provider's options in the main config. */
-export function placeFor(sources: ConfigSource[], option: string, project?: boolean): OptionPlace {
-  const source = mainConfig('opencode', project);
-  const parent = source.config.providers ? ['providers', 'agy', 'settings'] : ['provider', 'agy', 'options'];
-  return placesOf(sources, option).at(-1) ?? { source, path: [...parent, option] };
-}
+/** Where an option already is, since a second one could hide it. */
+export const placeOf = (sources: ConfigSource[], option: string): OptionPlace | undefined =>
+  optionPlaces(sources).findLast(({ source, options }) => source.scope !== 'fixed' && isObject(options[option]));

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { orUndefined } from '@opencode-agy/engine';
-import { type ConfigSource, isObject } from '@opencode-agy/opencode-adapter';
+import { orUndefined, realPath } from '@opencode-agy/engine';
+import { type ConfigSource, type HostVersion, isObject } from '@opencode-agy/opencode-adapter';
 
-export const packageName = 'opencode-agy-provider';
+const packageName = 'opencode-agy-provider';
 export const bridgeName = 'agy-bridge-opencode';
 
 /** The keys that lead to a value in a config. */
@@ -34,6 +34,30 @@ export function pluginEntries({ path, config }: ConfigSource, name = packageName
 
 export const packageIn = (folder: string): string | undefined =>
   orUndefined(() => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).name);
+
+/** The package is not on npm, so OpenCode is given the folder that this code runs from. */
+export function installFolder(): string {
+  let folder = fileURLToPath(import.meta.url);
+  while (packageIn(folder) !== packageName && folder !== dirname(folder)) folder = dirname(folder);
+  return folder;
+}
+
+export const isThisInstall = ({ folder }: PluginEntry): boolean =>
+  folder !== undefined && orUndefined(() => realPath(folder)) === installFolder();
+
+export const namesBridgePackage = ({ config }: ConfigSource): boolean =>
+  String(config.provider?.agy?.npm).includes(bridgeName);
+
+export const hasBridge = (source: ConfigSource): boolean =>
+  pluginEntries(source, bridgeName).length > 0 || namesBridgePackage(source);
+
+/** OpenCode 1 joins the lists of plugins of all its configs, except that among the global files the last list wins. */
+export function hiddenLists(sources: ConfigSource[], version: HostVersion): ConfigSource[] {
+  const lists = sources.filter(({ path, scope, config }) => scope === 'global' && config.plugin && !isTuiConfig(path));
+  return version === 1 ? lists.slice(0, -1) : [];
+}
+
+export const isTuiConfig = (path: string): boolean => basename(path).startsWith('tui.');
 
 function readEntry(item: unknown, entry: JsonPath, file: string): PluginEntry {
   const [specKey, optionsKey] = Array.isArray(item) ? [0, 1] : ['package', 'options'];

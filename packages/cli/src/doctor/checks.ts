@@ -1,30 +1,35 @@
 import { mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { defaultAccount, describeStatus, Engine, resolveAccount, route } from '@opencode-agy/engine';
-import type { ConfigSource } from '@opencode-agy/opencode-adapter';
-import { existingConfigs } from '../config/config-file.ts';
-import { bridgeName, packageIn, pluginEntries } from '../config/plugin-entries.ts';
+import { accountNames, defaultAccount, describeStatus, Engine, resolveAccount, route } from '@opencode-agy/engine';
+import { type ConfigSource, readConfigSources } from '@opencode-agy/opencode-adapter';
+import { inspectAccount } from '../accounts/inspect-account.ts';
+import { bridgeName, hasBridge, hiddenLists, packageIn, pluginEntries } from '../config/plugin-entries.ts';
 import { selectAccounts, type UserConfig } from '../config/user-config.ts';
-import { describeOpenCode, findOpenCode, needsTuiEntry } from '../setup/find-opencode.ts';
-import { hasBridge } from '../setup/register.ts';
-import { shortPath } from '../terminal/output.ts';
-import { type Finding, failure } from './finding.ts';
-import { inspectAccount } from './inspect-account.ts';
+import { describeOpenCode, needsTuiEntry, type OpenCode } from '../opencode/find-opencode.ts';
+import { type Finding, failedFinding } from '../terminal/findings.ts';
+import { withTilde } from '../terminal/output.ts';
+import { checkModelList } from './check-model-list.ts';
 
 const runSetup = 'Run `opencode-agy setup`.';
 
 /** Everything that can be known without calling a model. */
-export async function runChecks({ sources, options, problem }: UserConfig, only?: string): Promise<Finding[]> {
+export async function runChecks(openCode: OpenCode | undefined, config: UserConfig, only?: string): Promise<Finding[]> {
+  const { sources, options, version } = config;
   const engine = new Engine(options);
   const accounts = selectAccounts(engine, only);
-  const [host, agy] = await Promise.all([findOpenCode(), checkAgy(engine, accounts)]).finally(() => engine.close());
-  const tuiConfigs = [...existingConfigs('tui'), ...existingConfigs('tui', true)];
+  const agy = await checkAgy(engine, accounts).finally(() => engine.close());
+  const hidden = hiddenLists(sources, version);
+  const loaded = sources.filter((source) => !hidden.includes(source));
   return [
-    describeOpenCode(host),
-    checkPlugin('Plugin', sources, 'fail'),
-    ...(needsTuiEntry(host) ? [checkPlugin('TUI plugin', tuiConfigs, 'warn')] : []),
-    problem ? failure('Options', problem) : { name: 'Options', status: 'ok', detail: 'valid' },
+    describeOpenCode(openCode),
+    checkPlugin('Plugin', loaded, 'fail'),
+    ...(needsTuiEntry(openCode) ? [checkPlugin('TUI plugin', readConfigSources(process.cwd(), 1, 'tui'), 'warn')] : []),
+    ...hidden.flatMap(checkHiddenList),
+    checkOptions(config),
+    ...checkTools(config),
     ...agy,
+    // After agy, whose list of models the plugin then finds in the cache.
+    ...(openCode ? [await checkModelList(openCode, config, sources)] : []),
     checkStateFolder(options.stateDir),
     ...checkBreakers(engine, accounts),
   ];
@@ -32,12 +37,35 @@ export async function runChecks({ sources, options, problem }: UserConfig, only?
 
 function checkPlugin(name: string, sources: ConfigSource[], status: 'warn' | 'fail'): Finding {
   const bridged = sources.find(hasBridge);
-  if (bridged) return { name, status, detail: `${bridgeName} is still in ${shortPath(bridged.path)}`, fix: runSetup };
+  if (bridged) return { name, status, detail: `${bridgeName} is still in ${withTilde(bridged.path)}`, fix: runSetup };
   const source = sources.findLast((candidate) => pluginEntries(candidate).length > 0);
   if (!source) return { name, status, detail: "not in OpenCode's config", fix: runSetup };
   const gone = pluginEntries(source).find(({ folder }) => folder && !packageIn(folder));
-  if (!gone) return { name, status: 'ok', detail: `in ${shortPath(source.path)}` };
-  return { name, status, detail: `${shortPath(source.path)} names ${gone.spec}, where no plugin is`, fix: runSetup };
+  if (!gone) return { name, status: 'ok', detail: `in ${withTilde(source.path)}` };
+  return { name, status, detail: `${withTilde(source.path)} names ${gone.spec}, where no plugin is`, fix: runSetup };
+}
+
+function checkHiddenList({ path, config }: ConfigSource): Finding[] {
+  if ([config.plugin].flat().length === 0) return [];
+  const detail = `those in ${withTilde(path)} do not load, since another file in that folder has a "plugin" list too`;
+  const fix = 'Keep one list. If the other holds only this plugin, `opencode-agy setup` joins them.';
+  return [{ name: 'Other plugins', status: 'warn', detail, fix }];
+}
+
+function checkOptions({ problem, usesProject }: UserConfig): Finding {
+  const name = 'Options';
+  if (problem) return failedFinding(name, problem);
+  if (usesProject) return { name, status: 'ok', detail: 'valid' };
+  const fix = 'OpenCode does use them. To check them too, run this on a terminal and agree.';
+  return { name, status: 'warn', detail: "valid, without this project's, which are not trusted", fix };
+}
+
+function checkTools({ options }: UserConfig): Finding[] {
+  const without = accountNames(options).filter((name) => !resolveAccount(options, name).automation);
+  if (options.tools === 'agy' || without.length === 0) return [];
+  const detail = `"tools": "${options.tools}" does not apply on ${without.map((name) => `"${name}"`).join(' and ')}, where agy has only its own tools`;
+  const fix = "Google counts another program's tools as automation, so they need an API-key or Enterprise account.";
+  return [{ name: 'Tools', status: 'warn', detail, fix }];
 }
 
 async function checkAgy(engine: Engine, accounts: string[]): Promise<Finding[]> {
@@ -46,11 +74,11 @@ async function checkAgy(engine: Engine, accounts: string[]): Promise<Finding[]> 
   let agy: Finding;
   try {
     const transport = await engine.chooseTransport({ account: resolveAccount(config, usual) });
-    const detail = `${await installation.version()} over ${transport}, ${shortPath((await installation.binary()).path)}`;
+    const detail = `${await installation.version()} over ${transport}, ${withTilde((await installation.binary()).path)}`;
     const fix = 'Headless agy cannot ask for permission. ACP needs agy 1.5.13 (`agy update`) and "transport": "auto".';
     agy = transport === 'acp' ? { name: 'agy', status: 'ok', detail } : { name: 'agy', status: 'warn', detail, fix };
   } catch (error) {
-    return [failure('agy', error), { name: 'Accounts', status: 'skip', detail: 'not checked without agy' }];
+    return [failedFinding('agy', error), { name: 'Accounts', status: 'skip', detail: 'not checked without agy' }];
   }
   const findings = await Promise.all(accounts.map((name) => inspectAccount(engine, name)));
   // With other accounts, agy's own sign-in is optional.
@@ -70,9 +98,9 @@ function checkStateFolder(stateDir: string): Finding {
   try {
     mkdirSync(stateDir, { recursive: true, mode: 0o700 });
     rmdirSync(mkdtempSync(join(stateDir, 'doctor-')));
-    return { name, status: 'ok', detail: shortPath(stateDir) };
+    return { name, status: 'ok', detail: withTilde(stateDir) };
   } catch (error) {
-    const detail = `${shortPath(stateDir)} cannot be written (${(error as NodeJS.ErrnoException).code})`;
+    const detail = `${withTilde(stateDir)} cannot be written (${(error as NodeJS.ErrnoException).code})`;
     return { name, status: 'fail', detail, fix: 'Correct its permissions, or set the option "stateDir".' };
   }
 }

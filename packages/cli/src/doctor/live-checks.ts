@@ -1,7 +1,7 @@
 import { familyOf, groupFamilies, resolveAccount } from '@opencode-agy/engine';
 import prettyMs from 'pretty-ms';
+import { type Finding, failedFinding } from '../terminal/findings.ts';
 import { withSpinner } from '../terminal/spinner.ts';
-import { type Finding, failure } from './finding.ts';
 import type { LiveChat, Outcome } from './live-chat.ts';
 
 type Verdict = Omit<Finding, 'name'>;
@@ -26,7 +26,7 @@ export async function runLiveChecks(chat: LiveChat): Promise<Finding[]> {
     for (const [name, check] of Object.entries(checks))
       findings.push({ name, ...(await withSpinner(name, () => check(name))) });
   } catch (error) {
-    findings.push(failure(chat.trace.at(-1)?.check ?? 'Text', error));
+    findings.push(failedFinding(chat.trace.at(-1)?.check ?? 'Text', error));
   }
   return findings;
 }

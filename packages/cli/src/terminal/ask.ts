@@ -1,5 +1,5 @@
 import * as clack from '@clack/prompts';
-import { badInput, Cancelled } from '../errors.ts';
+import { badInput, Cancelled } from '../errors/errors.ts';
 
 export const canAsk = Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
@@ -10,11 +10,11 @@ const output = process.stderr;
 export async function requireConsent(message: string, yes: boolean | undefined): Promise<void> {
   if (yes) return;
   if (!canAsk) throw badInput(`${message} There is no terminal to ask on, so add --yes to agree.`);
-  if (!(await confirm(message, false))) throw new Cancelled();
+  if (!(await confirm(message))) throw new Cancelled();
 }
 
-const confirm = (message: string, initialValue = true): Promise<boolean> =>
-  answer<boolean>(clack.confirm({ message, initialValue, output }));
+export const confirm = (message: string): Promise<boolean> =>
+  answer<boolean>(clack.confirm({ message, initialValue: false, output }));
 
 export const choose = <Value extends string>(message: string, options: clack.Option<Value>[]): Promise<Value> =>
   answer<Value>(clack.select({ message, options, output }));

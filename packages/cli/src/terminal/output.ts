@@ -20,9 +20,12 @@ export const marks = {
 
 export const print = (...lines: string[]): void => console.log(lines.join('\n'));
 
+/** On stderr, so that it never enters what a script reads. */
+export const warn = (text: string): void => console.error(`${marks.warn} ${wrap(text, 2)}`);
+
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
-export const report = (mark: keyof typeof marks, text: string): void => print(`${marks[mark]} ${wrap(text, 2)}`);
+export const printStep = (mark: keyof typeof marks, text: string): void => print(`${marks[mark]} ${wrap(text, 2)}`);
 
 /** Breaks prose for a terminal. The first line is taken to start at the column `indent`. A pipe gets one line. */
 export function wrap(text: string, indent = 0): string {
@@ -32,7 +35,7 @@ export function wrap(text: string, indent = 0): string {
   return lines.join(`\n${' '.repeat(indent)}`);
 }
 
-export const shortPath = (path: string): string =>
+export const withTilde = (path: string): string =>
   path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;

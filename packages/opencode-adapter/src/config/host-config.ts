@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { providerId } from '../host.ts';
+import { type ConfigName, type ConfigPath, configPaths, type HostVersion } from './config-paths.ts';
+import { isObject, parseConfig } from './parse-config.ts';
 
 /** The parts of an OpenCode config that concern us, in the spellings of both hosts. */
 export interface HostConfig {
@@ -10,72 +10,62 @@ export interface HostConfig {
   small_model?: unknown;
   agent?: Record<string, { model?: unknown } | undefined>;
   agents?: HostConfig['agent'];
-  provider?: Record<string, { npm?: unknown; options?: object; settings?: object; models?: object } | undefined>;
+  provider?: Record<string, ProviderConfig | undefined>;
   providers?: HostConfig['provider'];
   plugin?: unknown;
   plugins?: unknown;
+  enabled_providers?: unknown;
+  disabled_providers?: unknown;
+  policies?: unknown;
 }
 
-export interface ConfigSource {
-  path: string;
+interface ProviderConfig {
+  npm?: unknown;
+  options?: object;
+  settings?: object;
+  models?: object;
+  whitelist?: unknown;
+  blacklist?: unknown;
+}
+
+export interface ConfigSource extends ConfigPath {
+  /** Only what this version of the host reads. */
   config: HostConfig;
-  /** Why `config` may be incomplete. */
+  /** Why `config` is empty. */
   problem?: string;
 }
 
-export const globalConfigFolder = (): string =>
-  join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
+/** The `path` of the config that this variable holds. */
+export const inlineConfig = 'OPENCODE_CONFIG_CONTENT';
 
-/** The config files that apply in `directory`, weakest first. */
-function configFiles(directory: string): string[] {
-  const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR } = process.env;
-  const upwards = [resolve(directory)];
-  for (let folder = resolve(directory); !existsSync(join(folder, '.git')) && folder !== dirname(folder); ) {
-    folder = dirname(folder);
-    upwards.unshift(folder);
-  }
-  const inFolder = (folder?: string): string[] =>
-    folder ? [join(folder, 'opencode.json'), join(folder, 'opencode.jsonc')] : [];
-  const project = [...upwards, ...upwards.map((folder) => join(folder, '.opencode')), OPENCODE_CONFIG_DIR];
-  return [...inFolder(globalConfigFolder()), OPENCODE_CONFIG ?? '', ...project.flatMap(inFolder)].filter((file) =>
-    existsSync(file),
-  );
-}
-
-/** For where the host does not hand us its config: OpenCode 2's start, and the command line. Weakest first. */
+/** For OpenCode 2's start, where the host does not hand us its config. Weakest first. */
 export const readHostConfigs = (directory: string): HostConfig[] =>
-  readConfigSources(directory).map(({ config }) => config);
+  readConfigSources(directory, 2).map(({ config }) => config);
 
-export function readConfigSources(directory: string): ConfigSource[] {
-  const inline = process.env.OPENCODE_CONFIG_CONTENT;
-  const files = configFiles(directory).map(readConfigSource);
-  return inline ? [...files, parseConfig('OPENCODE_CONFIG_CONTENT', inline)] : files;
-}
-
-export function readConfigSource(path: string): ConfigSource {
-  try {
-    return parseConfig(path, new TextDecoder().decode(readFileSync(path)));
-  } catch (error) {
-    return { path, config: {}, problem: `${path} cannot be read: ${(error as Error).message}.` };
-  }
-}
-
-function parseConfig(path: string, raw: string): ConfigSource {
-  const text = raw.replace(/\{env:([^}]+)\}/g, (_, name: string) =>
-    JSON.stringify(process.env[name] ?? '').slice(1, -1),
+/** Weakest first. */
+export function readConfigSources(
+  directory: string,
+  version: HostVersion,
+  name: ConfigName = 'opencode',
+): ConfigSource[] {
+  const read = (place: ConfigPath, getText: () => string, folder: string): ConfigSource => {
+    try {
+      const { config, problem } = parseConfig(getText(), folder);
+      const { plugins: _plugins, providers: _providers, ...ofVersion1 } = config;
+      return { ...place, config: version === 1 ? ofVersion1 : config, problem: problem && `${place.path} ${problem}.` };
+    } catch (error) {
+      return { ...place, config: {}, problem: `${place.path} cannot be read: ${(error as Error).message}.` };
+    }
+  };
+  const sources = configPaths(directory, version, name).map((place) =>
+    read(place, () => new TextDecoder().decode(readFileSync(place.path)), dirname(place.path)),
   );
-  const errors: ParseError[] = [];
-  const parsed: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
-  const config = isObject(parsed) ? parsed : {};
-  if (!errors[0]) return { path, config, problem: config === parsed ? undefined : `${path} must hold a JSON object.` };
-  const line = text.slice(0, errors[0].offset).split('\n').length;
-  const what = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-  const cause = text.includes('\0') ? 'it is not saved as UTF-8' : `${what.toLowerCase()} on line ${line}`;
-  return { path, config, problem: `${path} is not valid JSON: ${cause}.` };
+  const text = name === 'opencode' && process.env[inlineConfig];
+  if (!text) return sources;
+  const inline = read({ path: inlineConfig, scope: 'fixed' }, () => text, directory);
+  // Only an administrator's files are stronger.
+  return sources.toSpliced(sources.findLastIndex(({ scope }) => scope !== 'fixed') + 1, 0, inline);
 }
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export function providerOptions(config: HostConfig): object {
   const { options, settings } = { ...config.provider?.[providerId], ...config.providers?.[providerId] };

@@ -1,6 +1,6 @@
 import { checkAccount, defaultAccount, type Engine, resolveAccount, usesKeyring } from '@opencode-agy/engine';
+import { type Finding, failedFinding } from '../terminal/findings.ts';
 import { count } from '../terminal/output.ts';
-import { type Finding, failure } from './finding.ts';
 
 export const keyringWarning =
   'agy keeps its sign-in in the system keyring, which all of its folders share, so this is the same Google account as "default"';
@@ -21,6 +21,6 @@ export async function inspectAccount(engine: Engine, name: string): Promise<Find
     const fix = 'Google does not support this client on a personal plan. An API key is the supported route.';
     return { name, status: 'warn', detail: `${detail}, on ${personalPlan}`, fix };
   } catch (error) {
-    return failure(name, error);
+    return failedFinding(name, error);
   }
 }

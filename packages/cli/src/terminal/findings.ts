@@ -1,5 +1,5 @@
 import { AgyError } from '@opencode-agy/engine';
-import { marks, paint, print, printJson, wrap } from '../terminal/output.ts';
+import { marks, paint, print, printJson, wrap } from './output.ts';
 
 export interface Finding {
   name: string;
@@ -9,11 +9,13 @@ export interface Finding {
   error?: AgyError;
 }
 
-export function failure(name: string, cause: unknown): Finding {
+export function failedFinding(name: string, cause: unknown): Finding {
   const error = AgyError.from(cause);
   const fix = [error.fix, error.detail].filter(Boolean).join(' ') || undefined;
   return { name, status: 'fail', detail: error.what, fix, error };
 }
+
+export const sentencesOf = ({ detail, fix }: Finding): string => (fix ? `${detail}. ${fix}` : detail);
 
 export function printFindings(findings: Finding[], json?: boolean): void {
   if (json)

@@ -2,7 +2,7 @@ import { AgyError, type AgyErrorKind } from '@opencode-agy/engine';
 import { exitCodes } from './exit-codes.ts';
 
 const byKind: Partial<Record<AgyErrorKind, number>> = {
-  'bad-input': exitCodes.usage,
+  'bad-input': exitCodes.badInput,
   'missing-binary': exitCodes.noAgy,
   outdated: exitCodes.noAgy,
   'signed-out': exitCodes.signedOut,

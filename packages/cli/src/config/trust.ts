@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { plainText, realPath, StateFile } from '@opencode-agy/engine';
+import { type ConfigSource, isObject, projectRoot } from '@opencode-agy/opencode-adapter';
+import * as z from 'zod/mini';
+import { canAsk, confirm } from '../terminal/ask.ts';
+import { warn, withTilde } from '../terminal/output.ts';
+import { ConfigFile } from './config-file.ts';
+import { digest } from './digest.ts';
+import { type OptionPlace, optionPlaces } from './option-places.ts';
+
+/** An option of a project's that can run code, send a key elsewhere, or move what we write and delete. */
+export interface RiskyOption {
+  place: OptionPlace;
+  keys: string[];
+  value: unknown;
+}
+
+// The harmless ones are listed, so that a new option needs a yes until somebody has judged it.
+const harmless = new Set([
+  ...['transport', 'workdirMode', 'permissions', 'toolCards', 'tools', 'imageInput', 'prewarm', 'automation'],
+  ...['timeoutMs', 'idleTimeoutMs', 'keepWarmMs', 'terminationGraceMs', 'toolWaitMs'],
+  ...['limits', 'routes', 'fallback', 'models'],
+]);
+const harmlessInAccount = new Set(['auth', 'automation', 'tools']);
+
+export function riskyOptions(sources: ConfigSource[]): RiskyOption[] {
+  return optionPlaces(sources.filter(({ scope }) => scope === 'project')).flatMap((place) => {
+    const others = (parent: string[], fields: unknown, known: Set<string>): RiskyOption[] =>
+      Object.entries(isObject(fields) ? fields : {})
+        .filter(([key]) => !known.has(key))
+        .map(([key, value]) => ({ place, keys: [...parent, key], value }));
+    const { accounts, ...rest } = place.options;
+    const ofAccounts = Object.entries(isObject(accounts) ? accounts : {}).flatMap(([name, account]) =>
+      others(['accounts', name], account, harmlessInAccount),
+    );
+    return [...others([], rest, harmless), ...ofAccounts];
+  });
+}
+
+/** The values that the user has agreed to in the project of the current folder. */
+export class Trust {
+  private readonly file: StateFile<string[]>;
+
+  /** `stateDir` must not come from the project. */
+  constructor(stateDir: string) {
+    const project = realPath(projectRoot(process.cwd()) ?? process.cwd());
+    this.file = new StateFile(join(stateDir, 'trusted', `${digest(project)}.json`), z.array(z.string()));
+  }
+
+  /** Asks about the values that are new. `--yes` is no answer, since a script that passes it has not seen them. */
+  async allows(options: RiskyOption[]): Promise<boolean> {
+    if (options.length === 0) return true;
+    const known = this.file.read() ?? [];
+    const unknown = options.filter((option) => !known.includes(idOf(option)));
+    if (unknown.length === 0) return true;
+    warn("This project's config sets options that can run a program or send your key elsewhere:");
+    for (const option of unknown) console.error(`    ${describe(option)}`);
+    const agreed = canAsk && (await confirm('Do you trust this project with them?'));
+    if (agreed) this.remember(unknown);
+    else warn(`Going on without the project's agy options.${canAsk ? '' : ' To use them, run this on a terminal.'}`);
+    return agreed;
+  }
+
+  remember(options: RiskyOption[]): void {
+    if (options.length > 0) this.file.write([...new Set([...(this.file.read() ?? []), ...options.map(idOf)])]);
+  }
+}
+
+const idOf = ({ keys, value }: RiskyOption): string => digest(JSON.stringify([keys, value]));
+
+/** As the file spells it, because a variable that is filled in may hold a key. */
+function describe({ place: { source, path }, keys }: RiskyOption): string {
+  const written = new ConfigFile(source).textAt([...path, ...keys]) ?? 'the value of a variable';
+  return plainText(`${keys.join('.')}: ${written}, in ${withTilde(source.path)}`).replace(/\s+/g, ' ');
+}

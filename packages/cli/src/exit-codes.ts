@@ -1,1 +1,0 @@
-export const exitCodes = { failed: 1, usage: 2, noAgy: 3, signedOut: 4, limited: 5, cancelled: 130 };
