@@ -51,7 +51,7 @@ await Promise.all([
   build({ ...shared, entryPoints: ['packages/agy-sim/src/main.ts'], outfile: 'packages/agy-sim/dist/agy.mjs' }),
 ]);
 // The published types are one file, which names no workspace.
-const types = [`${entries}/public.d.ts`, 'packages/chat/src/options/types.ts'].map((file) =>
+const types = ['packages/opencode-adapter/src/provider/public.d.ts', 'packages/chat/src/options/types.ts'].map((file) =>
   readFileSync(file, 'utf8'),
 );
 writeFileSync('dist/index.d.ts', types.join('\n').replace(/^import .*'@opencode-agy\/chat';\n/m, ''));

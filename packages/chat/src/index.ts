@@ -1,6 +1,15 @@
-export { isAccountName, type Options, readOptions } from './options/options.ts';
+export { Chats } from './chats.ts';
+export type { Compaction } from './compact.ts';
+export type { Binding } from './history/bindings.ts';
+export { hashParts, hashSummary } from './history/hashes.ts';
+export type { AnswerPart, Entry, History, Part } from './history/history.ts';
+export { toContent } from './history/to-content.ts';
+export { type ChatsOptions, isAccountName, type Options, readOptions } from './options/options.ts';
 export type { AgyOptions } from './options/types.ts';
 export type { ChatStep, Policy } from './policy.ts';
+export type { ChatEvent, ChatRequest, Client, Response } from './request.ts';
+export type { Task, TaskResult } from './run-task.ts';
 export { editDiff, readSmallFile } from './steps/diff.ts';
 export { shortPath, stepLabel } from './steps/label.ts';
 export { visibleText } from './steps/visible-text.ts';
+export { workdirFor } from './workdir.ts';

@@ -1,5 +1,4 @@
-import type { Call } from './read-call/read-call.ts';
-import type { UserPart } from './read-call/read-history.ts';
+import type { Part } from '@opencode-agy/chat';
 
 /** What the provider needs from an OpenCode that has the plugin. */
 export interface Host {
@@ -8,14 +7,25 @@ export interface Host {
   /** The project's root. `/` outside git. */
   worktree: string;
   /** `callTool` puts a call to one of the host's tools into the running step. */
-  asker(call: Call, callTool: (name: string, input: object) => void): Asker;
+  asker(caller: Caller, callTool: (name: string, input: object) => void): Asker;
   /** Shows a notice outside the reasoning panel. */
   notify(text: string, sessionId?: string): void;
   /** Reaches every TUI plugin that is connected. */
   tellTui(message: object): void;
+  /** Has the host call the session's agy model with `wakeText`. False if it cannot now. */
+  wake(sessionId: string): Promise<boolean>;
   title(sessionId: string): Promise<string | undefined>;
   setTitle(sessionId: string, title: string): Promise<void>;
 }
+
+/** Who makes a call, and with which of the host's tools. */
+export interface Caller {
+  sessionId?: string;
+  agent?: string;
+  tools: { name: string }[];
+}
+
+export const hasTool = ({ tools }: Caller, name: string): boolean => tools.some((tool) => tool.name === name);
 
 /** One question for the host's rules, in the terms that its own tools use. */
 export interface Need {
@@ -50,7 +60,9 @@ export interface CallFacts {
   /** The ids of the user messages on the screen, oldest first. */
   messageIds?: string[];
   /** At a compaction: the messages at the end that have no answer yet. */
-  pending?: { id: string; parts: UserPart[] }[];
+  pending?: { id: string; parts: Part[] }[];
+  /** The texts that look like the host's own wording, and that the user typed. */
+  typedTexts?: string[];
   /** The prompt of an agent that the user defined. */
   agentPrompt?: string;
   /** The instruction files, where the host can give them apart from its own prompt. */
@@ -61,6 +73,8 @@ export const providerId = 'agy';
 export const providerName = 'Antigravity';
 /** OpenCode 1 can raise its permission prompt only from inside a tool. */
 export const permissionTool = 'agy_permission';
+/** The message with which a host is made to collect what agy has said between turns. Other providers read it too. */
+export const wakeText = '[The background work of an earlier turn had something to report.]';
 /** On OpenCode 2 every card runs as this tool, which only reports what agy did. */
 export const cardTool = 'agy_card';
 /** How the id of every call that we write begins. */

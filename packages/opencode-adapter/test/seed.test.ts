@@ -1,7 +1,7 @@
 import { diffOf } from '@opencode-agy/chat';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { writeSeed } from '../src/history/seed.ts';
+import { writeSeed } from '../../chat/src/history/seed.ts';
 import { readHistory } from '../src/read-call/read-history.ts';
 import { assistant, user } from './rig.ts';
 

@@ -12,14 +12,18 @@ import type * as z from 'zod/mini';
 import { optionsSchema } from './schema.ts';
 import type { ModelOptions } from './types.ts';
 
-export interface Options extends EngineConfig {
+export interface ChatsOptions extends EngineConfig {
   workdirMode: 'session' | 'scratch';
   scratchRoot: string;
+  imageInput: boolean;
+}
+
+/** The rest is for the front ends. */
+export interface Options extends ChatsOptions {
   directory?: string;
   permissions: 'opencode' | 'deny' | 'allow';
   toolCards: 'changes' | 'all' | 'none';
   tools: 'agy' | 'both' | 'opencode';
-  imageInput: boolean;
   prewarm: boolean;
   models: Record<string, ModelOptions>;
 }

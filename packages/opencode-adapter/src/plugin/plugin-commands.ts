@@ -1,12 +1,12 @@
 import { AgyError } from '@opencode-agy/engine';
-import type { Runtime } from '../runtime.ts';
+import type { Adapter } from '../adapter.ts';
 import { showStatus } from '../tools/status/status-tool.ts';
 
 /** A slash command that calls no model of the chat's, written once for both hosts. */
 export interface PluginCommand {
   name: string;
   description: string;
-  run(runtime: Runtime, text: string, context: CommandContext): Promise<Output>;
+  run(adapter: Adapter, text: string, context: CommandContext): Promise<Output>;
 }
 
 export interface CommandContext {
@@ -29,20 +29,20 @@ export const pluginCommands: PluginCommand[] = [
   {
     name: 'agy-status',
     description: 'Show the limiter and breaker for agy; "reset" closes the breaker',
-    run: async (runtime, text) => ({ text: await showStatus(runtime, text) }),
+    run: async (adapter, text) => ({ text: await showStatus(adapter, text) }),
   },
 ];
 
 /** The hosts show nothing when a command throws, so a failure is output too. */
 export const runCommand = (
   command: PluginCommand,
-  runtime: Runtime,
+  adapter: Adapter,
   text: string,
   context: CommandContext,
 ): Promise<Output> =>
-  command.run(runtime, text.trim(), context).catch((error) => ({ text: AgyError.from(error).message }));
+  command.run(adapter, text.trim(), context).catch((error) => ({ text: AgyError.from(error).message }));
 
-async function ask(runtime: Runtime, task: string, { sessionId, perform }: CommandContext): Promise<Output> {
+async function ask(adapter: Adapter, task: string, { sessionId, perform }: CommandContext): Promise<Output> {
   if (!task) return { text: 'Usage: /agy-ask <task>' };
   if (task === 'stop') {
     const running = [...stoppers].filter(([, chat]) => chat === sessionId);
@@ -51,7 +51,7 @@ async function ask(runtime: Runtime, task: string, { sessionId, perform }: Comma
   }
   const stopper = new AbortController();
   stoppers.set(stopper, sessionId);
-  runtime.host?.notify('agy has the task. "/agy-ask stop" ends it.', sessionId);
+  adapter.host?.notify('agy has the task. "/agy-ask stop" ends it.', sessionId);
   try {
     return { text: `/agy-ask ${task}\n\n${await perform(task, stopper.signal)}`, forModel: true };
   } finally {

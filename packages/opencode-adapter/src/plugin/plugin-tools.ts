@@ -1,11 +1,11 @@
-import type { Runtime } from '../runtime.ts';
+import type { Adapter } from '../adapter.ts';
 import { agyTool, automationAccounts } from '../tools/delegate/agy-tool.ts';
 import type { PluginTool } from '../tools/plugin-tool.ts';
 import { statusTool } from '../tools/status/status-tool.ts';
 import { openTools } from '../tui/server/open-tool.ts';
 
 /** A tool that could only refuse is not worth its place in another model's context. */
-export const pluginTools = (runtime: Runtime): PluginTool[] => [
-  ...(automationAccounts(runtime).length > 0 ? [agyTool, statusTool] : []),
+export const pluginTools = (adapter: Adapter): PluginTool[] => [
+  ...(automationAccounts(adapter).length > 0 ? [agyTool, statusTool] : []),
   ...openTools,
 ];

@@ -1,24 +1,35 @@
 // What happens in a host's session, in the words of neither host.
+import type { Adapter } from '../adapter.ts';
 import { titleFromFirstMessage } from '../provider/titles.ts';
-import { type Runtime, turnsOf } from '../runtime.ts';
+import { wakeHost } from '../provider/wake-host.ts';
+import { allShared } from './registry.ts';
 
 /** The user has sent a message to an agy model. */
-export async function onPrompt(runtime: Runtime, sessionId: string, text: string): Promise<void> {
+export async function onPrompt(adapter: Adapter, sessionId: string, text: string): Promise<void> {
   // A chat without a title still works.
-  await titleFromFirstMessage(runtime, sessionId, text).catch(() => {});
+  await titleFromFirstMessage(adapter, sessionId, text).catch(() => {});
 }
 
 /** A message is waiting that is meant for the running turn. */
 export function onSteer(sessionId: string): void {
-  for (const turn of turnsOf(sessionId)) turn.makeRoomForMessage();
+  for (const { chats } of allShared()) for (const turn of chats.turnsOf(sessionId)) turn.makeRoomForMessage();
+}
+
+/** A message is waiting for another provider, which agy's background work must not hold up. */
+export function onMessageForOther(sessionId: string): void {
+  for (const { chats } of allShared()) for (const turn of chats.turnsOf(sessionId)) turn.stopWaiting();
 }
 
 /** The host's next call has the user's answers only as prose. */
 export function onAnswers(sessionId: string, answers: string[][] | undefined): void {
-  for (const turn of turnsOf(sessionId)) turn.answers = answers;
+  for (const { chats, sessions } of allShared())
+    if (chats.turnsOf(sessionId).length > 0) sessions.answers.set(sessionId, answers);
 }
 
-/** The host will not call again: the user stopped it between two steps, or dismissed a question. */
-export function onIdle(sessionId: string): void {
-  for (const turn of turnsOf(sessionId)) if (turn.isParked) turn.cancel();
+/** The host will not call again: its answer is complete, the user stopped it between two steps, or dismissed a question. */
+export function onIdle(sessionId: string, host: Adapter['host']): void {
+  for (const shared of allShared()) {
+    for (const turn of shared.chats.turnsOf(sessionId)) if (turn.isPaused) turn.cancel();
+    void wakeHost({ ...shared, host }, sessionId);
+  }
 }

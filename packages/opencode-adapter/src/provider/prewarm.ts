@@ -1,10 +1,10 @@
+import { workdirFor } from '@opencode-agy/chat';
 import { route } from '@opencode-agy/engine';
-import type { Runtime } from '../runtime.ts';
-import { workdirFor } from './workdir.ts';
+import type { Adapter } from '../adapter.ts';
 
 /** Makes agy and one spare conversation ready for `modelId`. */
 export async function prewarm(
-  { engine, options, host, problem, connectedKey }: Runtime,
+  { chats: { engine }, options, host, problem, connectedKey }: Adapter,
   modelId: string,
 ): Promise<void> {
   if (problem) throw problem;

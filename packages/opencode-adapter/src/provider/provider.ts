@@ -1,22 +1,22 @@
 import { type LanguageModelV3, NoSuchModelError } from '@ai-sdk/provider';
-import type { AgyProvider } from '../entries/public.d.ts';
+import type { Adapter } from '../adapter.ts';
 import { providerId } from '../host.ts';
-import type { Runtime } from '../runtime.ts';
 import { collect } from '../write-parts/collect.ts';
 import { prewarm } from './prewarm.ts';
+import type { AgyProvider } from './public.d.ts';
 
-export function providerOn(runtime: Runtime): AgyProvider {
+export function providerOn(adapter: Adapter): AgyProvider {
   // A host asks for the provider only when one of its models is about to be used.
   const loading = import('./stream-call.ts');
-  runtime.engine.preload().catch(() => {});
+  adapter.chats.engine.preload().catch(() => {});
   const languageModel = (modelId: string): LanguageModelV3 => ({
     specificationVersion: 'v3',
     provider: providerId,
     modelId,
     supportedUrls: {},
-    doStream: async (request) => ({ stream: (await loading).streamCall(runtime, modelId, request) }),
+    doStream: async (request) => ({ stream: (await loading).streamCall(adapter, modelId, request) }),
     async doGenerate(request) {
-      const result = await collect((await loading).streamCall(runtime, modelId, request));
+      const result = await collect((await loading).streamCall(adapter, modelId, request));
       request.abortSignal?.throwIfAborted();
       return result;
     },
@@ -31,7 +31,7 @@ export function providerOn(runtime: Runtime): AgyProvider {
     languageModel,
     embeddingModel: lacking('embeddingModel'),
     imageModel: lacking('imageModel'),
-    prewarm: (modelId = 'default') => prewarm(runtime, modelId),
-    close: () => runtime.engine.close(),
+    prewarm: (modelId = 'default') => prewarm(adapter, modelId),
+    close: () => adapter.chats.engine.close(),
   });
 }

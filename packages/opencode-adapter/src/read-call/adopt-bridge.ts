@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { defaultAccount, orUndefined, stateHome } from '@opencode-agy/engine';
+import { orUndefined, stateHome } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
-import type { Match } from '../history/match.ts';
 import type { Call } from './read-call.ts';
-import type { History } from './read-history.ts';
 
 const record = z.object({ conversationId: z.string(), hashes: z.optional(z.array(z.string())) });
 // Its first format has one record for a session, and its second a list.
@@ -17,8 +15,16 @@ const records = z.union([
   ),
 ]);
 
-/** The conversation that `agy-bridge-opencode` was using for this chat. Its file is only ever read. */
-export function adoptFromBridge(call: Call, history: History, stateDir: string): Match | undefined {
+/**
+ * The conversation that `agy-bridge-opencode` was using for this chat. Its file is only ever read.
+ * `places` are those of the user's messages in the prompt.
+ */
+export function adoptFromBridge(
+  call: Call,
+  places: number[],
+  answered: number,
+  stateDir: string,
+): { conversationId: string; heard: number } | undefined {
   const stored = [stateDir, stateHome()].flatMap((root) => {
     const file = orUndefined(() =>
       JSON.parse(readFileSync(join(root, 'agy-bridge', 'opencode-sessions.json'), 'utf8')),
@@ -35,10 +41,7 @@ export function adoptFromBridge(call: Call, history: History, stateDir: string):
     .sort((a, b) => (b.hashes?.length ?? 0) - (a.hashes?.length ?? 0));
   if (!best) return undefined;
   const { conversationId, hashes } = best;
-  return {
-    binding: { conversationId, account: defaultAccount, directory: call.directory, updatedAt: Date.now(), hashes: [] },
-    heard: hashes ? history.entries.filter((entry) => entry.index < hashes.length).length : history.firstUnanswered,
-  };
+  return { conversationId, heard: hashes ? places.filter((place) => place < hashes.length).length : answered };
 }
 
 const bridgeHash = (message: unknown): string =>

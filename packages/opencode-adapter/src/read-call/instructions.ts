@@ -6,7 +6,7 @@ import { type Call, userTexts } from './read-call.ts';
 const header = /^Instructions from: (.+)\n/gm;
 
 /** What the user wrote for the model to follow. OpenCode's own prompt is left out, unless agy runs `lean`, without its own. */
-export function userInstructions(call: Call, workdir: string, lean: boolean): string | undefined {
+export function userInstructions(call: Call, workdir: string | undefined, lean: boolean): string | undefined {
   const pieces = call.hostVersion && !lean ? [call.agentPrompt, ...instructionFiles(call, workdir)] : [call.system];
   const text = pieces.filter(Boolean).join('\n\n');
   const bytes = Buffer.byteLength(text);
@@ -15,7 +15,7 @@ export function userInstructions(call: Call, workdir: string, lean: boolean): st
   throw new AgyError({ kind: 'bad-input', message });
 }
 
-function instructionFiles(call: Call, workdir: string): string[] {
+function instructionFiles(call: Call, workdir: string | undefined): string[] {
   const initial = call.instructionFiles ?? call.system.slice(Math.max(0, call.system.indexOf('</env>')));
   // OpenCode 2 freezes the system text, and reports a changed file in a message.
   const updates =

@@ -1,4 +1,5 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Prompt } from '@ai-sdk/provider';
+import { normalizeHeaders } from '@ai-sdk/provider-utils';
 import type { Options } from '@opencode-agy/chat';
 import type { CallFacts, Host } from '../host.ts';
 
@@ -19,6 +20,7 @@ export interface Call extends CallFacts {
   system: string;
   prompt: LanguageModelV3Prompt;
   tools: NonNullable<LanguageModelV3CallOptions['tools']>;
+  mayCallTools: boolean;
   jsonSchema?: object;
 }
 
@@ -31,9 +33,7 @@ interface CallSettings {
 
 export function readCall(modelId: string, request: LanguageModelV3CallOptions, options: Options, host?: Host): Call {
   const { prompt, tools = [], responseFormat } = request;
-  const headers = Object.fromEntries(
-    Object.entries(request.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
-  );
+  const headers = normalizeHeaders(request.headers);
   const settings: CallSettings = request.providerOptions?.agy ?? {};
   const major = /^opencode\/(?:[\w-]+\/)?(\d+)/.exec(headers['user-agent'] ?? '')?.[1];
   const hostVersion = host?.version ?? (major === undefined ? undefined : major === '1' ? 1 : 2);
@@ -61,11 +61,10 @@ export function readCall(modelId: string, request: LanguageModelV3CallOptions, o
     system,
     prompt,
     tools,
+    mayCallTools: request.toolChoice?.type !== 'none',
     jsonSchema: responseFormat?.type === 'json' ? (responseFormat.schema ?? { type: 'object' }) : undefined,
   };
 }
-
-export const hasTool = (call: Call, name: string): boolean => call.tools.some((tool) => tool.name === name);
 
 function withVariant(modelId: string, { agyModelId, variant }: CallSettings, options: Options): string {
   const chosen = agyModelId ?? (variant && options.models[modelId]?.variants?.[variant]?.agyModelId);

@@ -1,5 +1,5 @@
+import type { Adapter } from '../adapter.ts';
 import type { Answer, Asker, Need } from '../host.ts';
-import type { Runtime } from '../runtime.ts';
 
 /** The hosts show nothing of such a request but its name. */
 export const yoloPermission = 'agy_yolo (let agy run any command and change any file, for this call)';
@@ -12,7 +12,7 @@ export interface PluginTool {
   parameters: Record<string, object>;
   required?: string[];
   /** Returns what the model reads. The arguments are the model's, and not yet checked. */
-  run(runtime: Runtime, args: Record<string, unknown>, context: ToolContext): Promise<string>;
+  run(adapter: Adapter, args: Record<string, unknown>, context: ToolContext): Promise<string>;
 }
 
 export interface ToolContext {

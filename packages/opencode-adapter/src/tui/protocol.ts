@@ -1,5 +1,5 @@
 // The TUI runs in another thread or process, and knows neither the options nor the engine. It asks the server plugin.
-import type { QuotaReading, TranscriptEntry } from '@opencode-agy/engine';
+import type { BackgroundJob, ListedArtifact, QuotaReading, TranscriptEntry } from '@opencode-agy/engine';
 import type { TerminalLaunch } from '@opencode-agy/engine/terminal-launch';
 
 export interface ConversationRef {
@@ -17,6 +17,10 @@ export interface Subject {
   conversation?: ConversationRef;
   /** For `opening`: where the TUI is about to open agy. */
   place?: string;
+  /** For `artifact`. */
+  name?: string;
+  /** For `browse`: how many conversations the TUI has already. */
+  offset?: number;
 }
 
 /** Each method, with what it answers. `object` stands for no more than "done". */
@@ -25,7 +29,10 @@ export interface Answers {
   /** The same, and one `changed` message when it is next out of date. */
   watch: ChatState;
   prewarm: object;
-  browse: ListedConversation[];
+  browse: { total: number; page: ListedConversation[] };
+  artifacts: ListedArtifact[];
+  artifact: string;
+  stopJobs: object;
   transcript: TranscriptEntry[];
   /** The account that the selected model would use, if that is not the conversation's. */
   link: { otherAccount?: string };
@@ -60,12 +67,18 @@ export interface ChatState {
   hasQuota: boolean;
   warm: boolean;
   working: boolean;
+  jobs: RunningJob[];
   queued: number;
   /** The end of the breaker's pause, in epoch milliseconds. */
   pausedUntil?: number;
   spent: { group: string; until: number }[];
   lastTurn?: LastTurn;
   quota?: QuotaReading;
+}
+
+export interface RunningJob extends Pick<BackgroundJob, 'kind' | 'title' | 'startedAt' | 'task'> {
+  /** What a subagent is doing. */
+  step?: string;
 }
 
 export interface LastTurn {

@@ -1,7 +1,7 @@
 import { AgyError, noUsage, oneLine, type TurnEnd } from '@opencode-agy/engine';
 import type { PluginInput } from '@opencode-ai/plugin';
+import type { Adapter } from '../adapter.ts';
 import { providerId } from '../host.ts';
-import { memoryOf, type Runtime } from '../runtime.ts';
 import { Delegations } from '../tools/delegate/delegations.ts';
 import { writeReport } from '../tools/delegate/report.ts';
 import type { Selection } from './commands.ts';
@@ -9,14 +9,13 @@ import type { Selection } from './commands.ts';
 /** A command cannot raise a permission prompt here, but a child chat can, and its prompts show in the parent. */
 export async function askInChild(
   client: PluginInput['client'],
-  runtime: Runtime,
+  adapter: Adapter,
   { sessionID: parentID, agent }: Selection,
   task: string,
   signal: AbortSignal,
 ): Promise<string> {
   const title = `agy: ${oneLine(task, 50)}`;
   const { id } = (await client.session.create({ body: { parentID, title }, throwOnError: true })).data;
-  const memory = memoryOf(runtime, id);
   let end: TurnEnd | undefined;
   const onTurn = (sessionId: string | undefined, ended: TurnEnd): void => {
     if (sessionId === id) end = ended;
@@ -24,8 +23,8 @@ export async function askInChild(
   const stop = (): void => void client.session.abort({ path: { id } }).catch(() => {});
   signal.throwIfAborted();
   signal.addEventListener('abort', stop);
-  runtime.events.on('turn', onTurn);
-  memory.typedByUser = true;
+  adapter.chats.events.on('end', onTurn);
+  adapter.sessions.typedByUser.add(id);
   try {
     const model = { providerID: providerId, modelID: 'default' };
     await client.session.prompt({
@@ -34,8 +33,8 @@ export async function askInChild(
       throwOnError: true,
     });
   } finally {
-    memory.typedByUser = false;
-    runtime.events.off('turn', onTurn);
+    adapter.sessions.typedByUser.delete(id);
+    adapter.chats.events.off('end', onTurn);
     signal.removeEventListener('abort', stop);
   }
 
@@ -43,13 +42,13 @@ export async function askInChild(
   const answers = messages.flatMap(({ info, parts }) => (info.role === 'assistant' ? { ...info, parts } : []));
   const failure = answers.findLast(({ error }) => error && error.name !== 'MessageAbortedError')?.error;
   const error = failure && new AgyError({ kind: 'failed', message: String(failure.data.message) });
-  const [binding] = runtime.bindings.read(id);
+  const [binding] = adapter.chats.bindings.read(id);
   if (!binding) throw error ?? new AgyError({ kind: 'failed', message: 'The task was stopped before agy had it.' });
   const { conversationId, account, model, directory } = binding;
-  new Delegations(runtime.options.stateDir, parentID).add({ conversationId, account, model, directory });
+  new Delegations(adapter.options.stateDir, parentID).add({ conversationId, account, model, directory });
 
   const parts = answers.flatMap((answer) => answer.parts);
-  const text = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
+  const passages = parts.flatMap((part) => (part.type === 'text' ? part.text : []));
   const files = [...new Set(parts.flatMap((part) => (part.type === 'patch' ? part.files : [])))];
   // A turn that is stopped may not have sent its end yet.
   const ended = {
@@ -60,5 +59,5 @@ export async function askInChild(
     model,
     error,
   } as const;
-  return writeReport({ end: ended, text, files, notices: [] }, directory);
+  return writeReport({ end: ended, passages, files, notices: [] }, directory);
 }

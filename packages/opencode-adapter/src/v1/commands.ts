@@ -1,6 +1,6 @@
 import type { Config, PluginInput } from '@opencode-ai/plugin';
+import type { Adapter } from '../adapter.ts';
 import { type PluginCommand, pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
-import type { Runtime } from '../runtime.ts';
 
 /** What the user had selected when they typed the command. */
 export interface Selection {
@@ -32,16 +32,16 @@ export class Commands {
     if (command) this.typed.set(input.sessionID, { command, text: input.arguments });
   }
 
-  async onMessage(runtime: Runtime, selection: Selection): Promise<void> {
+  async onMessage(adapter: Adapter, selection: Selection): Promise<void> {
     const { client } = this;
     const { sessionID: id, agent, model } = selection;
     const typed = this.typed.get(id);
     if (!typed) return;
     this.typed.delete(id);
-    const { text, forModel } = await runCommand(typed.command, runtime, typed.text, {
+    const { text, forModel } = await runCommand(typed.command, adapter, typed.text, {
       sessionId: id,
       perform: async (task, signal) =>
-        (await import('./ask-in-child.ts')).askInChild(client, runtime, selection, task, signal),
+        (await import('./ask-in-child.ts')).askInChild(client, adapter, selection, task, signal),
     });
     const parts = [{ type: 'text' as const, text, ignored: !forModel }];
     const body = { noReply: true, agent, model, variant: model.variant, parts };

@@ -25,6 +25,11 @@ export const isFromUser = ({ info, parts }: Stored[number]): boolean =>
     (part) => part.type === 'file' || (part.type === 'text' && !part.ignored && !part.metadata?.compaction_continue),
   );
 
+export const typedTexts = ({ info, parts }: Stored[number]): string[] =>
+  parts.flatMap((part) =>
+    info.role === 'user' && part.type === 'text' && !part.synthetic && !part.ignored ? part.text : [],
+  );
+
 export function hasUnansweredPrompt(messages: Stored): boolean {
   const lastPrompt = messages.findLast(isFromUser)?.info.id;
   return !messages.some(({ info }) => info.role === 'assistant' && info.parentID === lastPrompt);

@@ -1,7 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { PluginInput, ToolContext, ToolDefinition } from '@opencode-ai/plugin';
-import { type Answer, type Asker, type Effect, type Need, permissionTool } from '../host.ts';
-import { type Call, hasTool } from '../read-call/read-call.ts';
+import { type Answer, type Asker, type Caller, type Effect, hasTool, type Need, permissionTool } from '../host.ts';
 import { shownOf } from '../rules/shown.ts';
 import { confirmKind, judgeByRules, type Rule } from './rules.ts';
 
@@ -40,7 +39,7 @@ export class Prompts {
   constructor(private readonly client: PluginInput['client']) {}
 
   /** For a running stream, which has to have the host call the helper tool first. */
-  fromStream(call: Call, callTool: (name: string, input: object) => void): Asker {
+  fromStream(call: Caller, callTool: (name: string, input: object) => void): Asker {
     return this.asker(call.sessionId ?? '', call.agent ?? '', (input, prompt, signal) => {
       if (!hasTool(call, permissionTool)) throw new Error(`this chat's rules remove the tool ${permissionTool}`);
       const n = ++this.count;

@@ -1,17 +1,20 @@
 import type { Config } from '@opencode-ai/plugin';
+import type { Adapter } from '../adapter.ts';
 import { namedModels } from '../config/host-config.ts';
 import { providerId, providerName } from '../host.ts';
 import { discoverModels, pickerModels } from '../models/picker.ts';
-import type { Runtime } from '../runtime.ts';
 import { addPermissions } from './rules.ts';
 
 /** Adds the provider, its models and our permission defaults to the host's config. What the user wrote wins. */
 export async function register(
   config: Config,
-  runtime: Runtime,
+  adapter: Adapter,
   createProvider: (options: object) => unknown,
 ): Promise<void> {
-  const { engine, options } = runtime;
+  const {
+    chats: { engine },
+    options,
+  } = adapter;
   await discoverModels(engine);
   const given = config.provider?.[providerId];
   const modalities = { input: options.imageInput ? ['text', 'image'] : ['text'], output: ['text'] };

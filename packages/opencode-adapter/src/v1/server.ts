@@ -1,18 +1,28 @@
 import type { Config, Hooks, PluginInput, PluginOptions } from '@opencode-ai/plugin';
+import type { Adapter } from '../adapter.ts';
 import { type CallFacts, type Host, permissionTool, providerId, tuiMessage, tuiSignal } from '../host.ts';
 import { discoverModels } from '../models/picker.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
-import { onAnswers, onIdle, onPrompt, onSteer } from '../plugin/session-events.ts';
+import { closeHost, openAdapter } from '../plugin/registry.ts';
+import { onAnswers, onIdle, onMessageForOther, onPrompt, onSteer } from '../plugin/session-events.ts';
 import { providerOn } from '../provider/provider.ts';
-import { closeHost, openRuntime, type Runtime } from '../runtime.ts';
+import { looksLikeHosts } from '../read-call/host-wording.ts';
 import { serveTui, type TuiServer } from '../tui/server/serve-tui.ts';
 import { Commands } from './commands.ts';
 import { FinishedCards } from './finished-cards.ts';
 import { forOthers } from './for-others.ts';
-import { dropFailedCompaction, hasUnansweredPrompt, isFromUser, type Stored, storedMessages } from './messages.ts';
+import {
+  dropFailedCompaction,
+  hasUnansweredPrompt,
+  isFromUser,
+  type Stored,
+  storedMessages,
+  typedTexts,
+} from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
 import { correctSchema, noteKey, toHostTool } from './tools.ts';
+import { wake } from './wake.ts';
 
 /** The plugin for OpenCode 1. It runs once for each directory. */
 export async function server(
@@ -40,10 +50,11 @@ export async function server(
       const properties = { command: tuiMessage + JSON.stringify(message) };
       client.tui.publish({ body: { type: 'tui.command.execute', properties } }).catch(() => {});
     },
+    wake: (id) => wake(client, id),
     title: async (id) => (await client.session.get({ path: { id } })).data?.title,
     setTitle: async (id, title) => void (await client.session.update({ path: { id }, body: { title } })),
   };
-  let runtime: Runtime;
+  let adapter: Adapter;
   let tui: TuiServer | undefined;
   let config: Config = {};
   const tool: Hooks['tool'] = { [permissionTool]: prompts.tool };
@@ -56,33 +67,32 @@ export async function server(
     async config(loaded) {
       config = loaded;
       const { createProvider: _, ...given } = config.provider?.[providerId]?.options ?? {};
-      runtime = openRuntime([pluginOptions, given], host);
-      tui = serveTui(runtime);
+      adapter = openAdapter([pluginOptions, given], host);
+      tui = serveTui(adapter);
       // The host reads the tools after the config, on which they depend.
-      for (const offered of pluginTools(runtime)) tool[offered.name] = toHostTool(offered, runtime, prompts, client);
+      for (const offered of pluginTools(adapter)) tool[offered.name] = toHostTool(offered, adapter, prompts, client);
       commands.register(config);
-      await register(config, runtime, ({ apiKey }: { apiKey?: string }) => {
-        if (apiKey) void discoverModels(runtime.engine, apiKey);
-        return providerOn(Object.assign(runtime, { connectedKey: apiKey }));
+      await register(config, adapter, ({ apiKey }: { apiKey?: string }) => {
+        if (apiKey) void discoverModels(adapter.chats.engine, apiKey);
+        return providerOn(Object.assign(adapter, { connectedKey: apiKey }));
       });
     },
     auth: {
       provider: providerId,
       methods: [{ type: 'api', label: 'Gemini API key' }],
-      loader: (read) => noteKey(runtime, read),
+      loader: (read) => noteKey(adapter, read),
     },
     tool,
-    'tool.definition': async ({ toolID }, definition) => correctSchema(runtime, toolID, definition),
+    'tool.definition': async ({ toolID }, definition) => correctSchema(adapter, toolID, definition),
     'command.execute.before': async (input) => commands.onCommand(input),
 
     async 'chat.message'({ sessionID }, { message, parts }) {
-      await commands.onMessage(runtime, message);
-      const text = parts
-        .flatMap((part) => (part.type === 'text' && !part.synthetic && !part.ignored ? part.text : []))
-        .join(' ');
+      await commands.onMessage(adapter, message);
+      const text = typedTexts({ info: message, parts }).join(' ');
       if (compacted.delete(sessionID)) await dropFailedCompaction(client, sessionID).catch(() => {});
-      if (message.model.providerID !== providerId || !text) return;
-      await onPrompt(runtime, sessionID, text);
+      if (!text) return;
+      if (message.model.providerID !== providerId) return onMessageForOther(sessionID);
+      await onPrompt(adapter, sessionID, text);
       onSteer(sessionID);
     },
     async 'experimental.chat.messages.transform'(_, { messages }) {
@@ -107,6 +117,7 @@ export async function server(
       if (isOurs)
         options.facts = {
           messageIds: messages?.filter(isFromUser).map(({ info }) => info.id),
+          typedTexts: messages?.flatMap(typedTexts).filter(looksLikeHosts),
           agentPrompt,
         } satisfies CallFacts;
     },
@@ -122,7 +133,7 @@ export async function server(
     },
     async event({ event }) {
       cards.onEvent(event);
-      if (event.type === 'session.idle') onIdle(event.properties.sessionID);
+      if (event.type === 'session.idle') onIdle(event.properties.sessionID, host);
       if (event.type === 'tui.command.execute' && event.properties.command.startsWith(tuiSignal)) {
         await tui?.onSignal(JSON.parse(event.properties.command.slice(tuiSignal.length))).catch(() => {});
       }

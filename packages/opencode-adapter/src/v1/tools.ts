@@ -1,13 +1,13 @@
 import type { PluginInput, ToolDefinition } from '@opencode-ai/plugin';
+import type { Adapter } from '../adapter.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
-import type { Runtime } from '../runtime.ts';
 import type { PluginTool } from '../tools/plugin-tool.ts';
 import type { Prompts } from './prompts.ts';
 import { RunningCall } from './running-call.ts';
 
 export function toHostTool(
   tool: PluginTool,
-  runtime: Runtime,
+  adapter: Adapter,
   prompts: Prompts,
   client: PluginInput['client'],
 ): ToolDefinition {
@@ -19,7 +19,7 @@ export function toHostTool(
       const card = new RunningCall(client, context, args);
       const asker = prompts.fromTool(context, (input) => card.showPrompt(input));
       try {
-        return await tool.run(runtime, args, {
+        return await tool.run(adapter, args, {
           ...{ sessionId: context.sessionID, agent: context.agent, signal: context.abort, asker },
           progress: (progress) => void card.show({ progress }),
           async confirm(need) {
@@ -35,8 +35,8 @@ export function toHostTool(
 }
 
 /** For the hook `tool.definition`: given plain JSON Schema, the host marks every parameter as required. */
-export function correctSchema(runtime: Runtime, name: string, definition: object): void {
-  const tool = pluginTools(runtime).find((offered) => offered.name === name);
+export function correctSchema(adapter: Adapter, name: string, definition: object): void {
+  const tool = pluginTools(adapter).find((offered) => offered.name === name);
   if (!tool) return;
   Object.assign(definition, {
     jsonSchema: { type: 'object', properties: tool.parameters, required: tool.required ?? [] },
@@ -44,7 +44,7 @@ export function correctSchema(runtime: Runtime, name: string, definition: object
 }
 
 /** For the hook `auth.loader`: the provider gets the key from /connect only once a chat uses an agy model. */
-export async function noteKey(runtime: Runtime, read: () => Promise<{ type: string; key?: string }>): Promise<object> {
-  runtime.connectedKey = (await read()).key;
+export async function noteKey(adapter: Adapter, read: () => Promise<{ type: string; key?: string }>): Promise<object> {
+  adapter.connectedKey = (await read()).key;
   return {};
 }

@@ -1,7 +1,8 @@
 import type { Plugin } from '@opencode/plugin';
 import type { SessionContext } from '@opencode/plugin/promise/session';
+import type { Part } from '@opencode-agy/chat';
 import type { CallFacts } from '../host.ts';
-import type { UserPart } from '../read-call/read-history.ts';
+import { looksLikeHosts } from '../read-call/host-wording.ts';
 
 type Message = SessionContext['messages'][number];
 
@@ -9,7 +10,7 @@ const stockAgents = /^You are (an AI agent running in OpenCode|a file search spe
 
 export async function factsOf(
   context: Plugin.Context,
-  { agent, system, messages }: SessionContext,
+  { sessionID, agent, system, messages }: SessionContext,
 ): Promise<CallFacts> {
   const sources = system.flatMap(
     ({ metadata }) =>
@@ -18,9 +19,32 @@ export async function factsOf(
   const agentPrompt = (await context.agent.get({ agentID: agent })).data.system ?? '';
   return {
     messageIds: messages.flatMap(({ role, id }) => (role === 'user' && id ? id : [])),
+    typedTexts: await typedTexts(context, sessionID, messages),
     agentPrompt: stockAgents.test(agentPrompt) ? '' : agentPrompt,
     instructionFiles: sources.find(({ key }) => key === 'core/instructions')?.text ?? '',
   };
+}
+
+/** By message id. The host gives its own messages the user's role too, and only the stored ones tell them apart. */
+const isTyped = new Map<string, boolean>();
+
+async function typedTexts(context: Plugin.Context, sessionID: string, messages: Message[]): Promise<string[]> {
+  const doubtful = messages.flatMap(({ role, id, content }) =>
+    content.flatMap((part) =>
+      role === 'user' && id && part.type === 'text' && looksLikeHosts(part.text) ? { id, text: part.text } : [],
+    ),
+  );
+  if (doubtful.some(({ id }) => !isTyped.has(id))) {
+    const stored = await context.session.context({ sessionID });
+    for (const { id } of doubtful)
+      isTyped.set(
+        id,
+        stored.some((message) => message.id === id && message.type === 'user'),
+      );
+  }
+  // Only the first part is typed: the host adds a text for an attachment that the model cannot take.
+  const firstTexts = new Set(messages.map(({ content: [first] }) => first?.type === 'text' && first.text));
+  return doubtful.flatMap(({ id, text }) => (isTyped.get(id) && firstTexts.has(text) ? text : []));
 }
 
 /** An automatic compaction keeps only the text of a waiting prompt, and the call for the summary does not have it. */
@@ -31,7 +55,7 @@ export function pendingOf({ messages }: SessionContext): CallFacts['pending'] {
   );
 }
 
-function toUserPart(part: Message['content'][number]): UserPart | [] {
+function toUserPart(part: Message['content'][number]): Part | [] {
   if (part.type === 'text')
     return /^<(system-reminder|conversation-checkpoint)>/.test(part.text) ? [] : { type: 'text', text: part.text };
   if (part.type !== 'media') return [];

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Model, Plugin, Provider } from '@opencode/plugin';
+import type { Adapter } from '../adapter.ts';
 import { providerId, providerName } from '../host.ts';
 import { discoverModels, pickerModels } from '../models/picker.ts';
-import type { Runtime } from '../runtime.ts';
 
 /** The host gives up on a plugin after five seconds. A list that takes longer appears when it comes. */
 const firstListWaitMs = 3000;
@@ -10,7 +10,7 @@ const firstListWaitMs = 3000;
 /** Adds the provider and keeps its models current. Returns the way to stop. */
 export async function register(
   context: Plugin.Context,
-  { engine, options }: Runtime,
+  { chats: { engine }, options }: Adapter,
   named: string[],
 ): Promise<() => void> {
   await Promise.race([discoverModels(engine), sleep(firstListWaitMs, undefined, { ref: false })]);

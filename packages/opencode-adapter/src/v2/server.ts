@@ -1,10 +1,10 @@
 import type { Plugin } from '@opencode/plugin';
 import { merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
-import { cardTool, type Host, providerId } from '../host.ts';
+import { cardTool, type Host, providerId, wakeText } from '../host.ts';
 import { discoverModels } from '../models/picker.ts';
+import { closeHost, openAdapter } from '../plugin/registry.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../plugin/session-events.ts';
 import { providerOn } from '../provider/provider.ts';
-import { closeHost, openRuntime } from '../runtime.ts';
 import { agyRpc } from '../tui/rpc.ts';
 import { serveTui } from '../tui/server/serve-tui.ts';
 import { addCardTool } from './card-tool.ts';
@@ -32,25 +32,34 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
     asker: ({ sessionId = '', agent = '' }) => prompts.asker({ sessionID: sessionId, agent }),
     notify: (text, sessionId = '') => void rpc.events.emit('notice', { text, sessionId }).catch(() => {}),
     tellTui: (message) => void rpc.events.emit('message', { ...message }).catch(() => {}),
+    async wake(sessionID) {
+      const { model, revert } = await session.get({ sessionID });
+      // A new message would make an undo final.
+      if (revert || model?.providerID !== providerId) return false;
+      const description = 'agy has news from its background work';
+      await session.synthetic({ sessionID, text: wakeText, description, delivery: 'queue', resume: true });
+      return true;
+    },
     title: async (sessionID) => (await session.get({ sessionID })).title,
     setTitle: async (sessionID, title) => void (await session.update({ sessionID, title })),
   };
   // The host shows a plugin `provider.agy.options` only after the models are registered, which needs them.
   const configs = readHostConfigs(directory);
-  const runtime = openRuntime([context.options, configs.map(providerOptions).reduce(merge, {})], host);
-  const tui = serveTui(runtime);
-  const stopRefreshing = await register(context, runtime, configs.flatMap(namedModels));
+  const adapter = openAdapter([context.options, configs.map(providerOptions).reduce(merge, {})], host);
+  const tui = serveTui(adapter);
+  const stopRefreshing = await register(context, adapter, configs.flatMap(namedModels));
   await prompts.install();
-  await addTools(context, runtime, prompts);
-  await addCommands(context, runtime, prompts);
+  await addTools(context, adapter, prompts);
+  await addCommands(context, adapter, prompts);
   await addCardTool(context);
 
   await context.aisdk.hook(
     'sdk',
     (request) => {
-      runtime.connectedKey = request.options.apiKey;
-      if (runtime.connectedKey) void discoverModels(runtime.engine, runtime.connectedKey);
-      request.sdk = providerOn(openRuntime([context.options, request.options], host));
+      adapter.connectedKey = request.options.apiKey;
+      if (adapter.connectedKey) void discoverModels(adapter.chats.engine, adapter.connectedKey);
+      const { connectedKey } = adapter;
+      request.sdk = providerOn({ ...openAdapter([context.options, request.options], host), connectedKey });
     },
     ours,
   );
@@ -83,25 +92,25 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
     });
   await session.hook('prompt', async ({ sessionID, prompt }) => {
     if ((await session.get({ sessionID })).model?.providerID === providerId)
-      await onPrompt(runtime, sessionID, prompt.text);
+      await onPrompt(adapter, sessionID, prompt.text);
   });
   await context.tool.hook('execute.after', (run) => {
     if (run.tool === 'question' && run.status === 'completed') onAnswers(run.sessionID, run.result.metadata?.answers);
   });
 
   const listening = new AbortController();
-  listen(context, listening.signal).catch(() => {});
+  listen(context, host, listening.signal).catch(() => {});
   return async () => {
     listening.abort();
     stopRefreshing();
     tui.close();
     // A reload leaves the old instance's stream running. If the host is exiting instead, our exit hook ends agy.
     const closed = closeHost(host, { afterTurns: true });
-    if (runtime.turns.size === 0) await closed;
+    if (!adapter.chats.hasTurns) await closed;
   };
 }
 
-async function listen(context: Plugin.Context, signal: AbortSignal): Promise<void> {
+async function listen(context: Plugin.Context, host: Host, signal: AbortSignal): Promise<void> {
   for await (const event of context.event.subscribe({ signal })) {
     switch (event.type) {
       case 'session.inbox.enqueued':
@@ -110,7 +119,7 @@ async function listen(context: Plugin.Context, signal: AbortSignal): Promise<voi
       case 'session.execution.succeeded':
       case 'session.execution.failed':
       case 'session.execution.interrupted':
-        onIdle(event.data.sessionID);
+        onIdle(event.data.sessionID, host);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { type ChatStep, editDiff, type Options, readSmallFile } from '@opencode-agy/chat';
+import type { ChatStep, Options } from '@opencode-agy/chat';
 import type { Action, ChecklistItem, Step } from '@opencode-agy/engine';
 import { promiseResult } from './card-results.ts';
 import { asProviderResult, type Card, type CardResult, cardOf, resultOf } from './card-shapes.ts';
@@ -7,7 +7,6 @@ import type { PartWriter } from './part-writer.ts';
 interface Display {
   toolCards: Options['toolCards'];
   hostVersion: 1 | 2;
-  directory: string;
   /** Whether the host would run our card tool in the step that is being written. */
   hasCardTool(): boolean;
 }
@@ -23,8 +22,6 @@ const kindsShown: Record<Options['toolCards'], Action['kind'][]> = {
 /** Shows a turn's steps as the host's own tool cards, whose tools it never runs. */
 export class Cards {
   private readonly open = new Map<string, { step: ChatStep; end: EndCard }>();
-  /** Each edited file as it was when its step began. */
-  private readonly seen = new Map<string, string | undefined>();
   private count = 0;
 
   constructor(private readonly display: Display) {}
@@ -34,13 +31,9 @@ export class Cards {
   }
 
   show(step: ChatStep, out: PartWriter): void {
-    const { action } = step;
-    if (step.status === 'running' && action.kind === 'edit') this.seen.set(step.id, readSmallFile(action.path));
+    if (step.status !== 'running') return this.wants(step) || this.open.has(step.id) ? this.end(step, out) : undefined;
     // An edit's card is its diff, which is certain only at the end.
-    else if (step.status === 'running' && this.wants(step)) this.start(step, out);
-    else if (step.status !== 'running' && (this.wants(step) || this.open.has(step.id)))
-      this.end({ ...step, diff: this.diff(step) }, out);
-    if (step.status !== 'running') this.seen.delete(step.id);
+    if (step.action.kind !== 'edit' && this.wants(step)) this.start(step, out);
   }
 
   /** The hosts' prompt for an unknown kind has no room for the arguments, so a card shows them. */
@@ -54,11 +47,6 @@ export class Cards {
     this.call({ toolName: 'todowrite', input: { todos } }, out)({ text: 'done' });
   }
 
-  diff({ id, action }: Step): string | undefined {
-    if (action.kind !== 'edit') return undefined;
-    return editDiff(action, this.seen.has(id) ? this.seen.get(id) : readSmallFile(action.path));
-  }
-
   /** Comes before each end of a host's step: OpenCode 1 shows an open card as aborted, and OpenCode 2 waits for it. */
   suspend(out: PartWriter): void {
     for (const { step } of this.open.values()) this.end(step, out);
@@ -69,14 +57,14 @@ export class Cards {
   }
 
   private start(step: ChatStep, out: PartWriter): EndCard {
-    const { hostVersion, directory } = this.display;
-    const end = this.open.get(step.id)?.end ?? this.call(cardOf(step, hostVersion, directory), out);
+    const { hostVersion } = this.display;
+    const end = this.open.get(step.id)?.end ?? this.call(cardOf(step, hostVersion, step.directory), out);
     this.open.set(step.id, { step, end });
     return end;
   }
 
   private end(step: ChatStep, out: PartWriter): void {
-    this.start(step, out)(resultOf(step, this.display.hostVersion, this.display.directory));
+    this.start(step, out)(resultOf(step, this.display.hostVersion, step.directory));
     this.open.delete(step.id);
   }
 

@@ -1,9 +1,19 @@
-import { randomUUID } from 'node:crypto';
 import type { JSONValue, LanguageModelV3StreamPart, SharedV3Warning } from '@ai-sdk/provider';
-import { type AgyError, noUsage, type TurnEnd } from '@opencode-agy/engine';
+import { createIdGenerator } from '@ai-sdk/provider-utils';
+import { type AgyError, noUsage, oneLine, type TurnEnd } from '@opencode-agy/engine';
 import { callIdPrefix } from '../host.ts';
 import { toHostError } from './host-error.ts';
 import { toUsage } from './usage.ts';
+
+interface Audience {
+  /** Stays shared with the first part, so that a caller who reads them at the end gets the later notices. */
+  warnings: SharedV3Warning[];
+  inOpenCode: boolean;
+  /** Shows a notice outside the stream. */
+  notify(text: string): void;
+}
+
+const newCallId = createIdGenerator({ prefix: callIdPrefix.slice(0, -1), separator: callIdPrefix.slice(-1), size: 24 });
 
 /** Writes one well-formed stream: every block that starts ends, and there is one `finish`. */
 export class PartWriter {
@@ -14,13 +24,11 @@ export class PartWriter {
   private blocks = 0;
   private midLine = false;
 
-  /** `warnings` stays shared with the first part, so that a caller who reads them at the end gets the later notices. */
   constructor(
     private readonly stream: ReadableStreamDefaultController<LanguageModelV3StreamPart>,
-    readonly warnings: SharedV3Warning[],
-    private readonly inOpenCode: boolean,
+    private readonly audience: Audience,
   ) {
-    this.write({ type: 'stream-start', warnings });
+    this.write({ type: 'stream-start', warnings: audience.warnings });
   }
 
   text(delta: string): void {
@@ -38,6 +46,28 @@ export class PartWriter {
     this.thought(`${this.midLine && this.block?.type === 'reasoning' ? '\n' : ''}${text}\n`);
   }
 
+  /** A line that a host shows even while the reasoning is collapsed, as the title of a block of its own. */
+  heading(text: string): void {
+    if (!this.audience.inOpenCode) return this.line(text);
+    this.leave();
+    this.thought(`**${text.replaceAll('*', '∗')}**\n\n`);
+  }
+
+  /** A block of the answer that is ours, and not the model's. */
+  passage(text: string): void {
+    this.leave();
+    this.text(`${text}\n\n`);
+    this.leave();
+  }
+
+  /** Both hosts collapse reasoning and hide warnings, so a notice goes to both of those and to the host as well. */
+  notice(text: string): void {
+    const line = oneLine(text, 1000);
+    this.line(line.startsWith('⟲') ? line : `⚑ ${line}`);
+    this.audience.warnings.push({ type: 'other', message: line });
+    this.audience.notify(line);
+  }
+
   /** A call that agy has made itself. Returns its id. */
   providerCall(toolName: string, input: object): string {
     return this.call(toolName, input, { providerExecuted: true, dynamic: true });
@@ -52,9 +82,9 @@ export class PartWriter {
   }
 
   /** A call for the host to run. Returns its id. */
-  hostCall(toolName: string, input: object): string {
+  hostCall(toolName: string, input: object, id?: string): string {
     this.calledHost = true;
-    return this.call(toolName, input, {});
+    return this.call(toolName, input, {}, id);
   }
 
   /** Ends the host's step while agy's turn goes on. The usage comes once, with the turn's last step. */
@@ -66,12 +96,12 @@ export class PartWriter {
   }
 
   /** Any reason but `stop` or `error` would make a host call again. */
-  finish({ outcome, error, usage, conversationId, account, model }: Partial<TurnEnd> = {}): void {
+  finish({ outcome, isCut, error, usage, conversationId, account, model }: Partial<TurnEnd> = {}): void {
     if (error) this.fail(error, usage);
     else {
       const providerMetadata = { agy: { conversationId, account, model } };
       this.close({
-        finishReason: { unified: 'stop', raw: outcome },
+        finishReason: { unified: isCut && !this.audience.inOpenCode ? 'length' : 'stop', raw: outcome },
         usage: toUsage(usage ?? noUsage),
         providerMetadata,
       });
@@ -80,13 +110,17 @@ export class PartWriter {
 
   fail(error: AgyError, usage = noUsage): void {
     this.leave();
-    this.write({ type: 'error', error: toHostError(error, this.inOpenCode) });
+    this.write({ type: 'error', error: toHostError(error, this.audience.inOpenCode) });
     this.close({ finishReason: { unified: 'error', raw: error.kind }, usage: toUsage(usage) });
   }
 
-  private call(toolName: string, input: object, flags: { providerExecuted?: true; dynamic?: true }): string {
+  private call(
+    toolName: string,
+    input: object,
+    flags: { providerExecuted?: true; dynamic?: true },
+    id = newCallId(),
+  ): string {
     if (this.block?.type === 'text') this.leave();
-    const id = `${callIdPrefix}${randomUUID().replaceAll('-', '').slice(0, 24)}`;
     // OpenCode 1.15 does not store a call that has no input parts.
     this.write({ type: 'tool-input-start', id, toolName, ...flags });
     this.write({ type: 'tool-input-end', id });

@@ -12,7 +12,7 @@ export function stepLine(step: Step): string {
 }
 
 const ownLine =
-  /^(\[Assistant reasoning\]: )?(⚑ |⟲ |◆ model: |… (still w|W)aiting|… .*trying again$|▸ (tool|response:) |● response ).*\n?/gm;
+  /^(\[Assistant reasoning\]: )?(\*\*)?(⚑ |⟲ |◆ (model:|agy) |… (still w|W)aiting|… .*trying again$|▸ (tool|response:|subagent) |● response ).*\n?/gm;
 
 /** Our notices and progress lines are for the user, and must never reach agy as part of a history. */
 export const withoutOwnLines = (text: string): string => text.replace(ownLine, '');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createSim } from '@opencode-agy/agy-sim';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Host } from '../../src/host.ts';
-import { openRuntime } from '../../src/runtime.ts';
+import { openAdapter } from '../../src/plugin/registry.ts';
 import { openTools } from '../../src/tui/server/open-tool.ts';
 import { serveTui } from '../../src/tui/server/serve-tui.ts';
 
@@ -14,13 +14,13 @@ function serve(options: object = {}) {
   const messages: object[] = [];
   const host = { directory, worktree: directory, tellTui: (message: object) => messages.push(message) };
   const stateDir = mkdtempSync(join(tmpdir(), 'state-'));
-  const runtime = openRuntime([{ binary: sim.binary, stateDir, ...options }], host as unknown as Host);
-  const { onSignal, close } = serveTui(runtime);
+  const adapter = openAdapter([{ binary: sim.binary, stateDir, ...options }], host as unknown as Host);
+  const { onSignal, close } = serveTui(adapter);
   onTestFinished(() => {
     close();
-    return runtime.engine.close();
+    return adapter.chats.engine.close();
   });
-  return { sim, directory, runtime, messages, onSignal };
+  return { sim, directory, adapter, messages, onSignal };
 }
 
 const conversation = { id: 'c1', account: 'default' };
@@ -40,16 +40,16 @@ test("lists this project's conversations before newer ones from elsewhere", asyn
   await onSignal({ method: 'link', sessionId: 's', conversation });
   mkdirSync(logs, { recursive: true });
   writeFileSync(join(logs, 'transcript.jsonl'), '{"step_index":0,"type":"USER_INPUT","content":"From a terminal"}\n');
-  const { answer } = (await onSignal({ method: 'browse' })) as { answer: object[] };
+  const answer = ((await onSignal({ method: 'browse' })) as { answer: { page: object[] } }).answer.page;
   expect(answer[0]).toMatchObject({ id: 'c1', inProject: true, saved: true });
   expect(answer).toContainEqual(expect.objectContaining({ title: 'From a terminal', inProject: false, saved: false }));
 });
 
 test('announces one change for each request to watch', async () => {
-  const { onSignal, runtime, messages } = serve();
+  const { onSignal, adapter, messages } = serve();
   await onSignal({ method: 'watch', modelId: 'default' });
-  runtime.engine.events.emit('warm');
-  runtime.engine.events.emit('warm');
+  adapter.chats.engine.events.emit('warm');
+  adapter.chats.engine.events.emit('warm');
   expect(messages).toEqual([{ type: 'changed' }]);
 });
 
@@ -61,10 +61,10 @@ test('says when the selected model would not continue a linked conversation', as
 });
 
 test('will not link a conversation that the next turn could not continue', async () => {
-  const { onSignal, runtime } = serve({ tools: 'opencode' });
+  const { onSignal, adapter } = serve({ tools: 'opencode' });
   const reply = await onSignal({ method: 'link', sessionId: 's', conversation });
   expect(reply).toEqual({ error: expect.stringContaining('began without the option "tools"') });
-  expect(runtime.bindings.read('s')).toEqual([]);
+  expect(adapter.chats.bindings.read('s')).toEqual([]);
 });
 
 test.each([
@@ -79,8 +79,8 @@ test.each([
 });
 
 test('the tool returns the command when the TUI has nowhere to open it', async () => {
-  const { onSignal, runtime, sim, directory, messages } = serve();
-  const run = () => openTools[0]?.run(runtime, {}, { sessionId: 's' } as never);
+  const { onSignal, adapter, sim, directory, messages } = serve();
+  const run = () => openTools[0]?.run(adapter, {}, { sessionId: 's' } as never);
   expect(await run()).toContain('no agy conversation yet');
   await onSignal({ method: 'link', sessionId: 's', conversation });
   const result = run();

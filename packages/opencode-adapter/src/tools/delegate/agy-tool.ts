@@ -1,5 +1,5 @@
 import { accountNames, resolveAccount } from '@opencode-agy/engine';
-import type { Runtime } from '../../runtime.ts';
+import type { Adapter } from '../../adapter.ts';
 import type { PluginTool } from '../plugin-tool.ts';
 
 const text = (description: string): object => ({ type: 'string', description });
@@ -25,5 +25,5 @@ export const agyTool: PluginTool = {
   run: async (...call) => (await import('./call-agy.ts')).callAgy(...call),
 };
 
-export const automationAccounts = ({ options }: Runtime): string[] =>
+export const automationAccounts = ({ options }: Adapter): string[] =>
   accountNames(options).filter((name) => resolveAccount(options, name).automation);

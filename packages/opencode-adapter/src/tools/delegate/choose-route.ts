@@ -1,5 +1,5 @@
 import { AgyError, findModel, type Route, resolveAccount, route } from '@opencode-agy/engine';
-import type { Runtime } from '../../runtime.ts';
+import type { Adapter } from '../../adapter.ts';
 import type { Delegation } from './delegations.ts';
 
 /**
@@ -7,7 +7,7 @@ import type { Delegation } from './delegations.ts';
  * account; else the routes do, among the `usable` accounts.
  */
 export async function chooseRoute(
-  { engine, options, connectedKey }: Runtime,
+  { chats: { engine }, options, connectedKey }: Adapter,
   typed: string | undefined,
   usable: string[],
   earlier?: Delegation,

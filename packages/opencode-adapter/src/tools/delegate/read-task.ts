@@ -25,10 +25,10 @@ const schema = z.object({
   conversation: z.optional(z.string('must be a string').check(z.refine(isConversationId, 'must be a conversation id'))),
 });
 
-export type Task = Omit<z.infer<typeof schema>, 'tier' | 'timeout'> & { timeoutMs: number };
+export type TaskArguments = Omit<z.infer<typeof schema>, 'tier' | 'timeout'> & { timeoutMs: number };
 
 /** Checks a model's arguments. Many models fill the ones that they do not mean with null or an empty string. */
-export function readTask(args: Record<string, unknown>): Task {
+export function readTask(args: Record<string, unknown>): TaskArguments {
   const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null && value !== ''));
   const { data, error } = schema.safeParse(given);
   if (data) {

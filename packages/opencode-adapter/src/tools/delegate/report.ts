@@ -1,16 +1,10 @@
-import { shortPath } from '@opencode-agy/chat';
+import { shortPath, type TaskResult } from '@opencode-agy/chat';
 import { plainText, type TurnEnd } from '@opencode-agy/engine';
 
-/** What came of a delegated task. */
-export interface Work {
-  end: Omit<TurnEnd, 'type' | 'account'>;
-  text: string;
-  files: string[];
-  notices: string[];
-}
+type Work = Omit<TaskResult, 'end'> & { end: Omit<TurnEnd, 'type' | 'account'> };
 
 /** The verdict comes first, since the hosts cut a long tool result at its end. */
-export function writeReport({ end, text, files, notices }: Work, directory: string): string {
+export function writeReport({ end, passages, files, notices }: Work, directory: string): string {
   const { outcome, error, conversationId, model, usage } = end;
   const changed = files.map((path) => shortPath(path, directory)).join(', ');
   const facts = [
@@ -23,5 +17,5 @@ export function writeReport({ end, text, files, notices }: Work, directory: stri
       : 'Usage: not reported',
     ...notices.map((notice) => `Note: ${notice}`),
   ];
-  return plainText(`${facts.filter(Boolean).join('\n')}\n\n${text.trim() || '(no answer)'}`);
+  return plainText(`${facts.filter(Boolean).join('\n')}\n\n${passages.join('\n\n').trim() || '(no answer)'}`);
 }

@@ -1,9 +1,9 @@
 import { AgyError, accountNames, describeStatus, type Engine } from '@opencode-agy/engine';
 import prettyMs from 'pretty-ms';
-import type { Runtime } from '../../runtime.ts';
+import type { Adapter } from '../../adapter.ts';
 
 /** Each account's limiter and model list. It starts no agy. */
-export async function reportStatus({ engine, options, problem }: Runtime, action: unknown): Promise<string> {
+export async function reportStatus({ chats: { engine }, options, problem }: Adapter, action: unknown): Promise<string> {
   if (action !== 'status' && action !== 'reset') {
     const message = `action must be "status" or "reset", got ${JSON.stringify(action)}.`;
     throw new AgyError({ kind: 'bad-input', message });

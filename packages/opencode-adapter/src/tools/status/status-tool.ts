@@ -1,4 +1,4 @@
-import type { Runtime } from '../../runtime.ts';
+import type { Adapter } from '../../adapter.ts';
 import type { PluginTool } from '../plugin-tool.ts';
 
 export const statusTool: PluginTool = {
@@ -7,8 +7,8 @@ export const statusTool: PluginTool = {
   parameters: {
     action: { type: 'string', enum: ['status', 'reset'], description: '`reset` closes the breaker first.' },
   },
-  run: (runtime, { action }) => showStatus(runtime, action),
+  run: (adapter, { action }) => showStatus(adapter, action),
 };
 
-export const showStatus = async (runtime: Runtime, action: unknown): Promise<string> =>
-  (await import('./report-status.ts')).reportStatus(runtime, action || 'status');
+export const showStatus = async (adapter: Adapter, action: unknown): Promise<string> =>
+  (await import('./report-status.ts')).reportStatus(adapter, action || 'status');

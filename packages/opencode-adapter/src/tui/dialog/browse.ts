@@ -3,14 +3,23 @@ import type { ListedConversation } from '../protocol.ts';
 import { ask, type Shell } from '../shell.ts';
 import { age } from '../sidebar/sidebar-lines.ts';
 import { conversationActions } from './conversation-actions.ts';
-import { type Action, type Outcome, runMenu } from './menu.ts';
+import { type Action, type MenuResult, runMenu } from './menu.ts';
 import { showPage } from './page.ts';
 
 const maxRows = 50;
 
-/** Every conversation can be found, but only the first matches are drawn. */
-export async function browse(shell: Shell): Promise<Outcome> {
-  const all = await ask(shell, 'browse');
+/** Every conversation can be found, but only the first matches are drawn. The list opens with its first page. */
+export async function browse(shell: Shell): Promise<MenuResult> {
+  const { total, page: all } = await ask(shell, 'browse');
+  let isOpen = true;
+  const loadRest = async (): Promise<void> => {
+    while (isOpen && all.length < total) {
+      const { page } = await ask(shell, 'browse', { offset: all.length });
+      if (page.length === 0) return;
+      all.push(...page);
+    }
+  };
+  loadRest().catch(() => {});
   if (all.length === 0) {
     await showPage(shell, { title: 'Conversations', text: 'agy has no conversations yet.' });
     return 'back';
@@ -27,13 +36,13 @@ export async function browse(shell: Shell): Promise<Outcome> {
     return { title, footer: facts.filter(Boolean).join(' · '), value: () => conversationMenu(shell, conversation) };
   };
   const search = (query: string): Action[] => matching(all, query).slice(0, maxRows).map(toAction);
-  const title = `Conversations (${all.length.toLocaleString('en')})`;
+  const title = `Conversations (${total.toLocaleString('en')})`;
   return runMenu(shell, async () => ({
     title,
     placeholder: 'Search by title, folder or id',
     choices: search(''),
     search,
-  }));
+  })).finally(() => (isOpen = false));
 }
 
 function matching(all: ListedConversation[], query: string): ListedConversation[] {
@@ -50,7 +59,7 @@ const folderName = (directory = ''): string =>
     .replace(/\p{Cc}/gu, '')
     .slice(0, 20);
 
-function conversationMenu(shell: Shell, conversation: ListedConversation): Promise<Outcome> {
+function conversationMenu(shell: Shell, conversation: ListedConversation): Promise<MenuResult> {
   const title = shell.sessionId() ? 'Link to this chat' : 'Link to a new chat';
   const choices = [
     { title, description: 'the next message continues it', value: () => link(shell, conversation) },
@@ -60,7 +69,7 @@ function conversationMenu(shell: Shell, conversation: ListedConversation): Promi
   return runMenu(shell, async () => ({ title: conversation.title.slice(0, 60), placeholder, choices }));
 }
 
-async function link(shell: Shell, conversation: ListedConversation): Promise<Outcome> {
+async function link(shell: Shell, conversation: ListedConversation): Promise<MenuResult> {
   const modelId = shell.modelId();
   const sessionId = shell.sessionId() ?? (await shell.newChat());
   const { otherAccount } = await ask(shell, 'link', { sessionId, modelId, conversation });

@@ -1,7 +1,8 @@
 import type { ConversationRef } from '../protocol.ts';
 import { ask, type Shell } from '../shell.ts';
 import { age } from '../sidebar/sidebar-lines.ts';
-import { type Action, type Outcome, runMenu } from './menu.ts';
+import { artifacts } from './artifacts.ts';
+import { type Action, type MenuResult, runMenu } from './menu.ts';
 import { openActions } from './open.ts';
 import { showPage } from './page.ts';
 
@@ -10,6 +11,7 @@ export function conversationActions(shell: Shell, conversation: ConversationRef)
   return [
     ...openActions(shell, conversation),
     { title: 'Transcript', description: 'recent prompts and answers', value: () => transcript(shell, conversation) },
+    { title: 'Artifacts', description: 'plans and walkthroughs', value: () => artifacts(shell, conversation) },
     {
       title: 'Copy the resume command',
       value: async () => copy(shell, 'Resume command', await ask(shell, 'resumeCommand', { conversation })),
@@ -18,7 +20,7 @@ export function conversationActions(shell: Shell, conversation: ConversationRef)
   ];
 }
 
-async function transcript(shell: Shell, conversation: ConversationRef): Promise<Outcome> {
+async function transcript(shell: Shell, conversation: ConversationRef): Promise<MenuResult> {
   const entries = await ask(shell, 'transcript', { conversation });
   if (entries.length === 0) {
     await showPage(shell, { title: 'Transcript', text: 'agy has no transcript of this conversation.' });
@@ -39,7 +41,7 @@ async function transcript(shell: Shell, conversation: ConversationRef): Promise<
 }
 
 /** Both ways, because each reaches clipboards that the other does not, and neither says reliably that it failed. */
-async function copy(shell: Shell, title: string, text: string): Promise<Outcome> {
+async function copy(shell: Shell, title: string, text: string): Promise<MenuResult> {
   shell.renderer.copyToClipboardOSC52(text);
   import('clipboardy').then((clipboard) => clipboard.default.write(text)).catch(() => {});
   await showPage(shell, { title, text, note: 'Sent to the clipboard. If it does not paste, select it here.' });

@@ -4,14 +4,20 @@ import { browse } from './browse.ts';
 import { conversationActions } from './conversation-actions.ts';
 import { type Action, runMenu } from './menu.ts';
 import { showPage } from './page.ts';
+import { runningWork } from './work.ts';
 
 /** The Alt+A dialog. */
 export async function mainMenu(shell: Shell): Promise<void> {
   const outcome = await runMenu(shell, async () => {
     const state = await ask(shell, 'state');
-    const { conversation, model, account, hasQuota } = state;
+    const { conversation, model, account, hasQuota, jobs } = state;
     const nothing = shell.sessionId() ? 'This chat has no agy conversation yet' : 'No chat is open';
     const actions: (Action | false | undefined)[] = [
+      jobs.length > 0 && {
+        title: `Running (${jobs.length})`,
+        description: 'see or stop it',
+        value: () => runningWork(shell),
+      },
       ...(conversation ? conversationActions(shell, conversation) : []),
       { title: 'Browse conversations', description: 'preview one, or link it', value: () => browse(shell) },
       conversation && { title: 'Start a new conversation', value: () => startAfresh(shell) },

@@ -4,22 +4,27 @@ import {
   fetchQuota,
   handOver,
   isConversationId,
+  listArtifacts,
+  oneLine,
   plainText,
+  readArtifact,
   readTranscript,
   resolveAccount,
   resumeCommand,
 } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
+import type { Adapter } from '../../adapter.ts';
 import { prewarm } from '../../provider/prewarm.ts';
-import type { Runtime } from '../../runtime.ts';
 import type { Answers, ConversationRef, Message, Method, Reply, Subject } from '../protocol.ts';
-import { accountOf, chatState } from './chat-state.ts';
+import { accountOf, chatState, conversationsOf } from './chat-state.ts';
 import { browse, link, resumable, unlink } from './conversations.ts';
 import { onOpening } from './open-for-tool.ts';
 import type { Served } from './serve-tui.ts';
 import { watchOnce } from './watch-once.ts';
 
 const transcriptLength = 50;
+/** One message with tens of thousands of conversations would hold up the host for seconds. */
+const pageLength = 1000;
 const text = z.optional(z.string());
 const signalSchema = z.object({
   method: z.custom<Method>((name) => typeof name === 'string' && Object.hasOwn(methods, name)),
@@ -27,6 +32,8 @@ const signalSchema = z.object({
   sessionId: text,
   modelId: text,
   place: text,
+  name: text,
+  offset: z.optional(z.int().check(z.nonnegative())),
   conversation: z.optional(
     z.object({ id: z.string().check(z.refine(isConversationId)), account: z.string(), directory: text }),
   ),
@@ -43,7 +50,7 @@ export async function answer(served: Served, signal: unknown): Promise<Reply> {
   } catch (error) {
     reply = { error: plainText(error instanceof Error ? error.message : String(error)) };
   }
-  if (data.replyTo) served.runtime.host?.tellTui({ type: 'reply', replyTo: data.replyTo, reply } satisfies Message);
+  if (data.replyTo) served.adapter.host?.tellTui({ type: 'reply', replyTo: data.replyTo, reply } satisfies Message);
   return reply;
 }
 
@@ -52,40 +59,57 @@ type Result<Name extends Method> = object extends Answers[Name] ? unknown : Answ
 const methods: { [Name in Method]: (served: Served, subject: Subject) => Result<Name> } = {
   state: chatState,
   watch(served, subject) {
-    watchOnce(served, accountOf(served.runtime, subject));
+    watchOnce(served, accountOf(served.adapter, subject));
     return chatState(served, subject);
   },
-  prewarm: ({ runtime }, subject) => prewarmFor(runtime, subject),
-  browse: ({ runtime }) => browse(runtime),
-  transcript({ runtime }, subject) {
-    const { id, account } = conversationOf(subject);
-    return readTranscript(resolveAccount(runtime.options, account).agyDir, id, { limit: transcriptLength });
+  prewarm: ({ adapter }, subject) => prewarmFor(adapter, subject),
+  async browse(served, { offset = 0 }) {
+    const all = offset > 0 && served.listing ? served.listing : await browse(served.adapter);
+    served.listing = offset + pageLength < all.length ? all : undefined;
+    return { total: all.length, page: all.slice(offset, offset + pageLength) };
   },
-  link({ runtime }, subject) {
+  async artifacts({ adapter }, subject) {
+    const { id, account } = conversationOf(subject);
+    const listed = await listArtifacts(resolveAccount(adapter.options, account).agyDir, id);
+    return listed.map((one) => ({ ...one, name: plainText(one.name), summary: one.summary && oneLine(one.summary) }));
+  },
+  async artifact({ adapter }, subject) {
+    const { id, account } = conversationOf(subject);
+    const text = await readArtifact(resolveAccount(adapter.options, account).agyDir, id, subject.name ?? '');
+    return plainText(text ?? 'This file is gone, or too large to show.');
+  },
+  stopJobs: ({ adapter }, { sessionId }) =>
+    Promise.all(conversationsOf(adapter, sessionId).map((id) => adapter.chats.engine.stopJobs(id))),
+  transcript({ adapter }, subject) {
+    const { id, account } = conversationOf(subject);
+    return readTranscript(resolveAccount(adapter.options, account).agyDir, id, { limit: transcriptLength });
+  },
+  async link({ adapter }, subject) {
     const conversation = conversationOf(subject);
-    link(runtime, sessionOf(subject), conversation);
-    const account = accountOf(runtime, subject);
+    await link(adapter, sessionOf(subject), conversation);
+    const account = accountOf(adapter, subject);
     return { otherAccount: account === conversation.account ? undefined : account };
   },
-  unlink: ({ runtime }, subject) => unlink(runtime, sessionOf(subject)),
-  handOver: ({ runtime }, subject) => handOver(runtime.engine, resumable(runtime, conversationOf(subject))),
-  resumeCommand: ({ runtime }, subject) => resumeCommand(runtime.engine, resumable(runtime, conversationOf(subject))),
-  status: ({ runtime }, subject) => describeStatus(runtime.engine.limiter(accountOf(runtime, subject)).status()),
-  reset: ({ runtime }, subject) => runtime.engine.limiter(accountOf(runtime, subject)).reset(),
-  async usage({ runtime }, subject) {
-    const account = resolveAccount(runtime.options, accountOf(runtime, subject));
-    return describeQuota(await fetchQuota(runtime.engine, account), Date.now());
+  unlink: ({ adapter }, subject) => unlink(adapter, sessionOf(subject)),
+  handOver: ({ adapter }, subject) => handOver(adapter.chats.engine, resumable(adapter, conversationOf(subject))),
+  resumeCommand: ({ adapter }, subject) =>
+    resumeCommand(adapter.chats.engine, resumable(adapter, conversationOf(subject))),
+  status: ({ adapter }, subject) => describeStatus(adapter.chats.engine.limiter(accountOf(adapter, subject)).status()),
+  reset: ({ adapter }, subject) => adapter.chats.engine.limiter(accountOf(adapter, subject)).reset(),
+  async usage({ adapter }, subject) {
+    const account = resolveAccount(adapter.options, accountOf(adapter, subject));
+    return describeQuota(await fetchQuota(adapter.chats.engine, account), Date.now());
   },
   opening: (_, subject) => onOpening(sessionOf(subject), subject.place),
 };
 
-async function prewarmFor(runtime: Runtime, subject: Subject): Promise<void> {
+async function prewarmFor(adapter: Adapter, subject: Subject): Promise<void> {
   const { sessionId, modelId } = subject;
-  if (!runtime.options.prewarm || !modelId) return;
-  const account = accountOf(runtime, subject);
+  if (!adapter.options.prewarm || !modelId) return;
+  const account = accountOf(adapter, subject);
   // A chat that has its conversation needs only the process.
-  if (sessionId && runtime.bindings.read(sessionId).length > 0 && runtime.engine.isWarm(account)) return;
-  await prewarm(runtime, modelId.includes('/') ? modelId : `${account}/${modelId}`);
+  if (sessionId && adapter.chats.bindings.read(sessionId).length > 0 && adapter.chats.engine.isWarm(account)) return;
+  await prewarm(adapter, modelId.includes('/') ? modelId : `${account}/${modelId}`);
 }
 
 function conversationOf({ conversation }: Subject): ConversationRef {

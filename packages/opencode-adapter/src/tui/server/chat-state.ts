@@ -1,37 +1,59 @@
-import { defaultAccount, readQuota, route } from '@opencode-agy/engine';
-import { memoryOf, type Runtime, turnsOf } from '../../runtime.ts';
-import type { ChatState, ConversationRef, Subject } from '../protocol.ts';
+import { stepLabel } from '@opencode-agy/chat';
+import { type BackgroundJob, defaultAccount, oneLine, readQuota, route, type TurnEnd } from '@opencode-agy/engine';
+import type { Adapter } from '../../adapter.ts';
+import type { ChatState, ConversationRef, LastTurn, RunningJob, Subject } from '../protocol.ts';
 import type { Served } from './serve-tui.ts';
 
 /** What the dialog's head and the sidebar show. It comes from memory and our own files, never from agy. */
-export function chatState({ runtime, lastTurns }: Served, subject: Subject): ChatState {
-  const { engine, options, bindings } = runtime;
+export function chatState({ adapter }: Served, subject: Subject): ChatState {
+  const { chats, options } = adapter;
+  const { engine, bindings } = chats;
   const { sessionId, modelId } = subject;
-  const account = accountOf(runtime, subject);
+  const account = accountOf(adapter, subject);
   const { lanes, breaker, closedGroups } = engine.limiter(account).status();
   return {
-    conversation: boundConversation(runtime, sessionId),
+    conversation: boundConversation(adapter, sessionId),
     model: (sessionId && bindings.read(sessionId)[0]?.model) || modelId?.split('/').at(-1),
     account,
     hasQuota: options.accounts[account]?.auth !== 'api-key',
     warm: engine.isWarm(account),
-    working: sessionId !== undefined && turnsOf(sessionId).length > 0,
+    working: chats.turnsOf(sessionId).length > 0,
+    jobs: conversationsOf(adapter, sessionId).flatMap((id) => engine.jobs(id).map(toRunningJob)),
     queued: lanes.interactive.queued + lanes.automated.queued,
     pausedUntil: breaker.state === 'open' ? breaker.until : undefined,
     spent: closedGroups,
-    lastTurn: lastTurns.get(memoryOf(runtime, sessionId)),
+    lastTurn: lastTurnOf(chats.memoryOf(sessionId).lastEnd),
     quota: readQuota(options.stateDir, account),
   };
 }
 
-export function boundConversation({ bindings }: Runtime, sessionId: string | undefined): ConversationRef | undefined {
+/** After an undo, a server may still be running in the conversation that the chat has left. */
+export const conversationsOf = ({ chats }: Adapter, sessionId: string | undefined): string[] =>
+  sessionId ? chats.bindings.read(sessionId).map(({ conversationId }) => conversationId) : [];
+
+const toRunningJob = ({ kind, title, startedAt, task, step }: BackgroundJob): RunningJob => ({
+  ...{ kind, startedAt, title: oneLine(title, 1000) },
+  task: task && oneLine(task, 2000),
+  step: step && stepLabel(step),
+});
+
+function lastTurnOf(end: TurnEnd | undefined): LastTurn | undefined {
+  if (!end) return undefined;
+  const { input, cacheRead } = end.usage;
+  return { firstTextMs: end.firstTextMs, cacheShare: cacheRead && cacheRead / (input + cacheRead) };
+}
+
+export function boundConversation(
+  { chats: { bindings } }: Adapter,
+  sessionId: string | undefined,
+): ConversationRef | undefined {
   const [binding] = sessionId ? bindings.read(sessionId) : [];
   return binding && { id: binding.conversationId, account: binding.account, directory: binding.directory };
 }
 
 /** The account of the chat's next turn, or of its last one while no agy model is selected. */
-export function accountOf({ options, bindings }: Runtime, { sessionId, modelId }: Subject): string {
+export function accountOf({ chats: { bindings }, options }: Adapter, { sessionId, modelId }: Subject): string {
   const bound = sessionId ? bindings.read(sessionId) : [];
   if (!modelId) return bound[0]?.account ?? defaultAccount;
-  return route(options, modelId, bound.find((binding) => !binding.borrowed)?.account).account;
+  return route(options, modelId, bound.find((binding) => !binding.isAccountTemporary)?.account).account;
 }

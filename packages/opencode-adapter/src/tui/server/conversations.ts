@@ -1,21 +1,12 @@
-import { basename } from 'node:path';
-import {
-  accountNames,
-  isInside,
-  listConversations,
-  type Resumable,
-  resolveAccount,
-  stateFilesIn,
-} from '@opencode-agy/engine';
-import type { Binding } from '../../history/bindings.ts';
-import { type Runtime, turnsOf } from '../../runtime.ts';
+import { accountNames, isInside, listConversations, type Resumable, resolveAccount } from '@opencode-agy/engine';
+import type { Adapter } from '../../adapter.ts';
 import type { ConversationRef, ListedConversation } from '../protocol.ts';
 
 /** Every account's conversations: this project's first, and then the newest. */
-export async function browse(runtime: Runtime): Promise<ListedConversation[]> {
-  const { options } = runtime;
-  const saved = savedBindings(runtime);
-  const project = projectOf(runtime);
+export async function browse(adapter: Adapter): Promise<ListedConversation[]> {
+  const { options } = adapter;
+  const saved = await adapter.chats.bindings.all();
+  const project = projectOf(adapter);
   // Thousands of conversations share a few folders.
   const inside = new Map<string | undefined, boolean>([[undefined, false]]);
   const listed: ListedConversation[] = [];
@@ -35,43 +26,43 @@ export async function browse(runtime: Runtime): Promise<ListedConversation[]> {
 }
 
 /** The chat's next turn continues this conversation, whatever is on the screen. */
-export function link(runtime: Runtime, sessionId: string, { id, account, directory }: ConversationRef): void {
-  const { engine, bindings, options } = runtime;
-  refuseWhileWorking(sessionId);
+export async function link(
+  adapter: Adapter,
+  sessionId: string,
+  { id, account, directory }: ConversationRef,
+): Promise<void> {
+  const {
+    chats: { engine, bindings },
+    options,
+  } = adapter;
+  refuseWhileWorking(adapter, sessionId);
   const { name } = resolveAccount(options, account);
-  const lean = savedBindings(runtime).get(id)?.lean;
+  const lean = (await bindings.all()).get(id)?.lean;
   if (Boolean(lean) !== (options.tools === 'opencode')) {
     const began = `This conversation began ${lean ? 'with' : 'without'} the option "tools": "opencode"`;
     throw new Error(`${began}, and agy cannot change its tools later. Change the option to continue it.`);
   }
   // One that we have never written to began in agy's own terminal, which may still have it open.
   if (!engine.conversations.read(id)) engine.conversations.share(id);
-  const place = { account: name, lean, directory: directory ?? projectOf(runtime) };
+  const place = { account: name, lean, directory: directory ?? projectOf(adapter) };
   bindings.replace(sessionId, [{ conversationId: id, ...place, updatedAt: Date.now(), hashes: [], linked: true }]);
-  if (!bindings.read(sessionId)[0]?.linked) throw new Error(`The link could not be saved in ${bindings.folder}.`);
 }
 
-export function unlink({ bindings }: Runtime, sessionId: string): void {
-  refuseWhileWorking(sessionId);
-  bindings.replace(sessionId, []);
-  if (bindings.read(sessionId).length > 0) throw new Error(`The change could not be saved in ${bindings.folder}.`);
+export function unlink(adapter: Adapter, sessionId: string): void {
+  refuseWhileWorking(adapter, sessionId);
+  adapter.chats.bindings.replace(sessionId, []);
 }
 
-function refuseWhileWorking(sessionId: string): void {
-  if (turnsOf(sessionId).length > 0) throw new Error('agy is working in this chat. Wait for it, or stop it first.');
+function refuseWhileWorking({ chats }: Adapter, sessionId: string): void {
+  if (chats.turnsOf(sessionId).length > 0)
+    throw new Error('agy is working in this chat. Wait for it, or stop it first.');
 }
 
-function savedBindings({ bindings }: Runtime): Map<string, Binding> {
-  const files = stateFilesIn(bindings.folder);
-  const all = files.flatMap((path) => bindings.read(basename(path, '.json')));
-  return new Map(all.map((binding) => [binding.conversationId, binding]));
-}
-
-const projectOf = ({ host }: Runtime): string =>
+const projectOf = ({ host }: Adapter): string =>
   host && host.worktree !== '/' ? host.worktree : (host?.directory ?? process.cwd());
 
-export const resumable = (runtime: Runtime, { id, account, directory }: ConversationRef): Resumable => ({
+export const resumable = (adapter: Adapter, { id, account, directory }: ConversationRef): Resumable => ({
   id,
-  account: resolveAccount(runtime.options, account, runtime.connectedKey),
-  directory: directory ?? projectOf(runtime),
+  account: resolveAccount(adapter.options, account, adapter.connectedKey),
+  directory: directory ?? projectOf(adapter),
 });

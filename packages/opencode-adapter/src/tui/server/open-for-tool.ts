@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { resumeCommand, stillWorking } from '@opencode-agy/engine';
-import { type Runtime, turnsOf } from '../../runtime.ts';
+import type { Adapter } from '../../adapter.ts';
 import type { Message } from '../protocol.ts';
 import { boundConversation } from './chat-state.ts';
 import { resumable } from './conversations.ts';
@@ -10,15 +10,15 @@ const patienceMs = 3000;
 const openings = new EventEmitter();
 
 /** Leaves the opening to the TUI that shows the chat: a server's environment can be that of another terminal. */
-export async function openForTool(runtime: Runtime, sessionId: string): Promise<string> {
-  const conversation = boundConversation(runtime, sessionId);
+export async function openForTool(adapter: Adapter, sessionId: string): Promise<string> {
+  const conversation = boundConversation(adapter, sessionId);
   if (!conversation)
     return 'This chat has no agy conversation yet. It gets one with its first message to an agy model.';
-  const command = await resumeCommand(runtime.engine, resumable(runtime, conversation));
-  if (turnsOf(sessionId).length > 0)
+  const command = await resumeCommand(adapter.chats.engine, resumable(adapter, conversation));
+  if (adapter.chats.turnsOf(sessionId).length > 0)
     return `${stillWorking} After this turn the user can press Alt+A, or run:\n${command}`;
   const reply = once(openings, sessionId, { signal: AbortSignal.timeout(patienceMs) });
-  runtime.host?.tellTui({ type: 'open', sessionId } satisfies Message);
+  adapter.host?.tellTui({ type: 'open', sessionId } satisfies Message);
   const [place] = await reply.catch(() => []);
   return place
     ? `Opening the agy conversation ${conversation.id} in ${place}. The command for it is:\n${command}`

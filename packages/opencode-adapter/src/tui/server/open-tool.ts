@@ -1,7 +1,7 @@
 import type { PluginTool } from '../../tools/plugin-tool.ts';
 
-const run: PluginTool['run'] = async (runtime, _args, { sessionId }) =>
-  (await import('./open-for-tool.ts')).openForTool(runtime, sessionId);
+const run: PluginTool['run'] = async (adapter, _args, { sessionId }) =>
+  (await import('./open-for-tool.ts')).openForTool(adapter, sessionId);
 
 export const openTools: PluginTool[] = [
   {

@@ -5,9 +5,13 @@ import type { Message } from '../protocol.ts';
 import type { Served } from './serve-tui.ts';
 
 /** Announces the next change and then stops, so that a TUI that has quit or moved on leaves nothing running. */
-export function watchOnce({ runtime, watches }: Served, account: string): void {
+export function watchOnce({ adapter, watches }: Served, account: string): void {
   if (watches.has(account)) return;
-  const { engine, events, options, host } = runtime;
+  const {
+    chats: { engine, events },
+    options,
+    host,
+  } = adapter;
   const onChange = (): void => {
     stop();
     host?.tellTui({ type: 'changed' } satisfies Message);
@@ -18,11 +22,11 @@ export function watchOnce({ runtime, watches }: Served, account: string): void {
   const stop = (): void => {
     watches.delete(account);
     engine.events.off('change', onChange);
-    events.off('turn', onChange);
+    events.off('end', onChange);
     for (const watcher of watchers) watcher?.close();
   };
   engine.events.on('change', onChange);
-  events.on('turn', onChange);
+  events.on('end', onChange);
   watches.set(account, stop);
 }
 

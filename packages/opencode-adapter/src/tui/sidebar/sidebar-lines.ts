@@ -1,5 +1,5 @@
 import prettyMs from 'pretty-ms';
-import type { ChatState } from '../protocol.ts';
+import type { ChatState, RunningJob } from '../protocol.ts';
 import type { Tone } from '../shell.ts';
 
 const minute = 60_000;
@@ -16,6 +16,10 @@ export function sidebarLines(state: ChatState, now: number): Line[] {
     texts.flatMap((text) => (text ? { text, tone } : []));
   return [
     ...lines('muted', [`${account} account · ${warm ? 'warm' : 'cold'}`]),
+    ...lines(
+      'text',
+      state.jobs.flatMap((job) => [`▸ ${cut(jobTitle(job))}`, job.step && `  ${cut(job.step)}`]),
+    ),
     ...lines('warning', [
       pausedUntil > now && `Paused for ${left(pausedUntil)}`,
       ...spent.map(({ group, until }) => until > now && `${group} spent for ${left(until)}`),
@@ -28,6 +32,11 @@ export function sidebarLines(state: ChatState, now: number): Line[] {
     ]),
   ];
 }
+
+export const jobTitle = ({ kind, title }: RunningJob): string => `${kind}: ${title}`;
+
+/** To the sidebar's width. */
+const cut = (text: string): string => (text.length > 34 ? `${text.slice(0, 33)}…` : text);
 
 /** How long until the lines change by the clock alone. Undefined if they never do. */
 export function nextChangeMs({ pausedUntil = 0, spent, quota }: ChatState, now: number): number | undefined {

@@ -1,13 +1,22 @@
 import { statSync, utimesSync } from 'node:fs';
 import { dirname, parse, resolve } from 'node:path';
-import type { Options } from '@opencode-agy/chat';
 import { AgyError, newScratchFolder, orUndefined } from '@opencode-agy/engine';
 
-/** Where agy works. `previous` is where this chat's conversation worked last. */
-export function workdirFor(options: Options, directory: string, previous?: string): string {
-  return options.workdirMode === 'scratch'
-    ? scratchFolder(resolve(options.scratchRoot), previous)
-    : projectFolder(resolve(directory));
+import type { ChatsOptions } from './options/options.ts';
+
+interface Earlier {
+  /** Where this chat's conversation worked last. */
+  previous?: string;
+  notice?(text: string): void;
+}
+
+/** Where agy works. */
+export function workdirFor(
+  { workdirMode, scratchRoot }: Pick<ChatsOptions, 'workdirMode' | 'scratchRoot'>,
+  directory: string,
+  earlier: Earlier = {},
+): string {
+  return workdirMode === 'scratch' ? scratchFolder(resolve(scratchRoot), earlier) : projectFolder(resolve(directory));
 }
 
 function projectFolder(directory: string): string {
@@ -18,12 +27,16 @@ function projectFolder(directory: string): string {
   throw new AgyError({ kind: 'bad-input', message });
 }
 
-function scratchFolder(root: string, previous?: string): string {
-  if (previous && dirname(previous) === root && isFolder(previous)) {
+function scratchFolder(root: string, { previous, notice }: Earlier): string {
+  if (!previous || dirname(previous) !== root) return newScratchFolder(root);
+  if (isFolder(previous)) {
     // Pruning goes by this time, and agy may change only files further down.
     utimesSync(previous, new Date(), new Date());
     return previous;
   }
+  notice?.(
+    "This chat's scratch folder is gone, so agy goes on in an empty one. A scratch folder is kept for 7 days after its last use.",
+  );
   return newScratchFolder(root);
 }
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { day, type Engine, fileName, pruneStateFiles, StateFile } from '@opencode-agy/engine';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import { day, type Engine, fileName, pruneStateFiles, StateFile, stateFilesIn } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 
 const maxBindings = 3;
@@ -19,26 +20,34 @@ const bindingSchema = z.object({
   lastMessageId: z.optional(z.string()),
   /** The hash of the compaction summary that `hashes` follow. */
   summary: z.optional(z.string()),
-  /** A compaction that the next prompt will start with, and whether it swallows a message that agy has not heard. */
-  compacted: z.optional(z.object({ summary: z.string(), swallowed: z.boolean() })),
-  /** The hash of the end of the last answer. It tells apart chats that have no session id and the same words. */
-  answer: z.optional(z.string()),
+  /** A compaction that the next request will start with, and whether it hides a message that agy has not heard. */
+  compacted: z.optional(z.object({ summary: z.string(), hidesMessage: z.boolean() })),
+  /** The hashes, one of which the answers on the screen must have. Missing where they cannot change. */
+  answers: z.optional(z.array(z.string())),
   /** It runs the lean agent, which is fixed when a conversation starts. */
   lean: z.optional(z.boolean()),
   /** The user chose this conversation for the chat, whatever is on the screen. */
   linked: z.optional(z.boolean()),
   /** The account came from the model id, or from a fallback, and so does not hold for the chat's other models. */
-  borrowed: z.optional(z.boolean()),
+  isAccountTemporary: z.optional(z.boolean()),
 });
 
 /** Ties a chat to an agy conversation. */
 export type Binding = z.infer<typeof bindingSchema>;
 
-const fileSchema = z.array(bindingSchema);
+/** Version 0.1.0 stored two fields under other names. */
+function renameFields(stored: unknown): unknown {
+  const { borrowed, compacted } = Object(stored);
+  if (borrowed === undefined && compacted?.swallowed === undefined) return stored;
+  const renamed = compacted && { summary: compacted.summary, hidesMessage: compacted.swallowed };
+  return { ...Object(stored), isAccountTemporary: borrowed, compacted: renamed };
+}
+
+const fileSchema = z.array(z.pipe(z.transform(renameFields), bindingSchema));
 
 /** One small file for each chat, so that a turn's cost does not grow with the number of chats. */
 export class Bindings {
-  readonly folder: string;
+  private readonly folder: string;
   private pruning?: NodeJS.Timeout;
 
   constructor(private readonly engine: Engine) {
@@ -68,6 +77,23 @@ export class Bindings {
       (binding) => binding.conversationId === conversationId && binding.stamp === stamp,
     );
     if (stored) this.save(chat, { ...stored, ...change });
+  }
+
+  /** For a chat that is known by its content, and so gets a new name with each turn. */
+  drop(chat: string, { conversationId }: Binding): void {
+    const others = this.read(chat).filter((binding) => binding.conversationId !== conversationId);
+    if (others.length > 0) this.replace(chat, others);
+    else this.file(chat).remove();
+  }
+
+  /** Those of every chat, by conversation id. */
+  async all(): Promise<Map<string, Binding>> {
+    const all = new Map<string, Binding>();
+    for (const [count, path] of stateFilesIn(this.folder).entries()) {
+      if (count % 200 === 199) await nextTick();
+      for (const binding of new StateFile(path, fileSchema).read() ?? []) all.set(binding.conversationId, binding);
+    }
+    return all;
   }
 
   replace(chat: string, bindings: Binding[]): void {

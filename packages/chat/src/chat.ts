@@ -1,0 +1,148 @@
+import { type Delivery, defaultAccount, type Route, seesImages, type Target } from '@opencode-agy/engine';
+import type { Binding, Bindings } from './history/bindings.ts';
+import { compose } from './history/compose.ts';
+import { hashAnswers, sha256, type TextHash } from './history/hashes.ts';
+import type { Entry } from './history/history.ts';
+import { bestMatch, type Match } from './history/match.ts';
+import type { ChatMemory } from './memory.ts';
+import type { ChatsOptions } from './options/options.ts';
+import type { ChatRequest, WorkEvent } from './request.ts';
+
+export interface ChatParts {
+  options: ChatsOptions;
+  bindings: Bindings;
+  routeFor(model: string, bindings: Binding[]): Route;
+  memoryOf(id: string | undefined): ChatMemory;
+}
+
+/** The turn that a message goes into. */
+export interface Destination {
+  account: string;
+  directory: string;
+  /** For a turn that is running: how many entries it has heard. */
+  heard?: number;
+  emit(event: WorkEvent): void;
+  onBound(binding: Binding): void;
+}
+
+/** One request's view of a chat: what is on the screen, and which of it agy has heard. */
+export class Chat {
+  /** Newest first, as they were when the request came. */
+  readonly bindings: Binding[];
+  readonly route: Route;
+  readonly memory: ChatMemory;
+  /** The name that its bindings are stored under. Undefined if it can have none. */
+  private readonly key?: string;
+
+  constructor(
+    private readonly parts: ChatParts,
+    readonly request: ChatRequest,
+  ) {
+    const { id, history, sends } = request;
+    const answered = history.entries.slice(0, history.firstUnanswered);
+    if (sends !== 'aside') this.key = id ?? (answered.length > 0 ? this.keyByContent(answered) : undefined);
+    this.bindings = this.key === undefined ? [] : parts.bindings.read(this.key);
+    this.route = parts.routeFor(request.model, this.bindings);
+    this.memory = parts.memoryOf(id);
+  }
+
+  get wantsTurn(): boolean {
+    const { sends, history } = this.request;
+    if (sends !== 'if-new') return sends !== 'nothing';
+    return Math.max(history.firstUnanswered, this.match(this.route.account)?.heard ?? 0) < history.entries.length;
+  }
+
+  /** What is new for the destination's conversation, and how to remember that it has been sent. */
+  delivery({ account, directory, heard, emit, onBound }: Destination): Delivery {
+    const { memory, request } = this;
+    const match = heard === undefined ? this.match(account) : undefined;
+    let model: string | undefined;
+    return {
+      resume: match && { id: match.binding.conversationId, stamp: match.binding.stamp },
+      compose: (target) => {
+        model = target.model?.id;
+        if (target.model && model !== memory.model) emit({ type: 'progress', text: `◆ model: ${target.model.name}` });
+        memory.model = model;
+        const draft = {
+          history: request.history,
+          heard: heard ?? match?.heard ?? 0,
+          unheard: memory.unheard,
+          readsFiles: !request.tools?.lean,
+          noImages: this.whyNoImages(target),
+          notice: (text: string) => emit({ type: 'notice', text }),
+        };
+        return compose(draft, target);
+      },
+      onSent: ({ id: conversationId, stamp }) => {
+        memory.unheard = [];
+        if (request.sends === 'aside') return;
+        const binding = { ...this.screen(account), conversationId, stamp, account, model, directory };
+        if (request.id !== undefined) this.parts.bindings.save(request.id, binding);
+        else if (this.key && match) this.parts.bindings.drop(this.key, match.binding);
+        onBound(binding);
+      },
+    };
+  }
+
+  /** Records the answer as the client should show it from now on. A client may also drop one that did not end well. */
+  noteAnswer(binding: Binding, text: TextHash, isComplete: boolean): void {
+    const { id, history } = this.request;
+    const { entries } = history;
+    const answers = [hashAnswers(entries, text), ...(isComplete ? [] : (binding.answers ?? []))];
+    if (id !== undefined) this.parts.bindings.amend(id, binding, { answers });
+    else if (isComplete) this.parts.bindings.save(this.keyByContent(entries, answers[0]), binding);
+  }
+
+  /** What agy said between turns now stands under the client's latest message, and goes if that is undone. */
+  noteShown(conversationId: string | undefined): void {
+    const { id, history } = this.request;
+    const binding = bestMatch(this.bindings, history)?.binding;
+    if (id !== undefined && binding?.lastMessageId && binding.conversationId === conversationId)
+      this.parts.bindings.amend(id, binding, { lastMessageId: history.messageIds?.at(-1) });
+  }
+
+  private screen(account: string): Pick<Binding, 'hashes' | 'updatedAt'> & Partial<Binding> {
+    const { id, history, model, tools } = this.request;
+    return {
+      updatedAt: Date.now(),
+      hashes: history.entries.map((entry) => entry.hash),
+      answers: history.answersMayChange && id !== undefined ? [hashAnswers(history.entries)] : undefined,
+      lastMessageId: history.messageIds?.at(-1),
+      summary: history.summary?.hash,
+      lean: tools?.lean || undefined,
+      isAccountTemporary: model.includes('/') || account !== this.route.account || undefined,
+    };
+  }
+
+  private match(account: string): Match | undefined {
+    const { key, request, memory } = this;
+    if (key === undefined) return undefined;
+    const { bindings } = this.parts;
+    const lean = Boolean(request.tools?.lean);
+    // Read again: a steering message, or another process, may have written since the request came.
+    const stored = bindings.read(key);
+    const mayAdopt = stored.length === 0 && !lean && account === defaultAccount && request.history.firstUnanswered > 0;
+    const adopted = mayAdopt && !bindings.knows(key) ? request.adopt?.() : undefined;
+    if (adopted) {
+      const { conversationId, heard } = adopted;
+      return { heard, binding: { conversationId, account, directory: request.directory, updatedAt: 0, hashes: [] } };
+    }
+    const isUsable = (binding: Binding): boolean =>
+      binding.account === account &&
+      Boolean(binding.lean) === lean &&
+      (memory.unheard.length > 0 || !binding.compacted?.hidesMessage);
+    return bestMatch(stored.filter(isUsable), request.history);
+  }
+
+  /** Without an id, two callers share a name only if all that either has said and been told is the same. */
+  private keyByContent(entries: Entry[], answers = hashAnswers(entries)): string {
+    const { directory, instructions } = this.request;
+    return `anonymous-${sha256(JSON.stringify([directory, instructions, entries.map(({ hash }) => hash), answers]))}`;
+  }
+
+  private whyNoImages({ model }: Target): string | undefined {
+    if (!this.parts.options.imageInput)
+      return 'the option "imageInput" is false. Set it to true, or describe the image in words.';
+    return model && !seesImages(model.id) ? `${model.name} cannot see images. Pick another model.` : undefined;
+  }
+}

@@ -1,0 +1,85 @@
+import { type Content, checkSize, goOn, messageBudget, orUndefined, type Target } from '@opencode-agy/engine';
+import type { Entry, History, Part } from './history.ts';
+import { writeSeed } from './seed.ts';
+import { type Attachments, toContent } from './to-content.ts';
+
+export interface Draft extends Attachments {
+  history: History;
+  /** How many entries the conversation has heard, if it is the one that was asked for. */
+  heard: number;
+  /** Messages that a compaction took off the screen before agy heard them. */
+  unheard: Part[];
+  /** The lean agent has no tool to read a staged file. */
+  readsFiles: boolean;
+  notice(text: string): void;
+}
+
+const maxHistoryImageBytes = 8_000_000;
+/** What even a huge new message leaves for the history, by going into a file. */
+const leastHistoryBytes = 3000;
+
+/** What agy gets: the new input, after a catch-up or a re-seed if it does not know all that came before. */
+export function compose(draft: Draft, target: Target): Content[] {
+  const { history, notice } = draft;
+  const known = target.isNew ? 0 : draft.heard;
+  const firstNew = Math.max(known, history.firstUnanswered);
+  const missed = history.entries.slice(known, firstNew);
+  const summary = target.isNew ? history.summary : undefined;
+  // One that was refused for its size is still on the screen, and must not block all that follow it.
+  const input = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)]
+    .map((parts) => toContent(parts, draft))
+    .flatMap((content) => (orUndefined(() => checkSize(content)) === undefined ? refused : content));
+  const stage = draft.readsFiles ? target.stage : undefined;
+  if (missed.length === 0 && !summary)
+    return input.length > 0 ? target.fit(input) : [...orphanedResults(history, stage), ...goOn];
+
+  const message = input.length > 0 ? target.fit(input, leastHistoryBytes) : [takeOver];
+  const lead = target.isNew
+    ? 'You are joining a chat that has already begun. Below is what was said and done so far.'
+    : 'Since your last turn, another model has answered in this chat. Below is what you missed.';
+  const seed = writeSeed({ lead, summary, entries: missed, budget: messageBudget - checkSize(message), stage });
+  const messages = `${missed.length} ${missed.length === 1 ? 'message' : 'messages'}`;
+  notice(
+    target.isNew
+      ? '⟲ history diverged — new agy conversation seeded'
+      : `⟲ agy was caught up on ${messages} that it had missed`,
+  );
+  if (!seed.isWhole)
+    notice(
+      `The chat is longer than one message to agy can be, so agy got it shortened${stage ? ', and whole as a file that it can search' : ''}.`,
+    );
+  const images = draft.noImages ? [] : newestImages(missed);
+  const bridge = `${images.length > 0 ? 'The images above were attached in that record. ' : ''}The new message follows.`;
+  return [{ type: 'text', text: seed.text }, ...images, { type: 'text', text: bridge }, ...message];
+}
+
+const refused: Content = { type: 'text', text: '[A message here was too large to pass on.]' };
+
+const takeOver: Content = {
+  type: 'text',
+  text: "The user's last request in that record is not finished. Go on with it, and do not repeat what is done.",
+};
+
+/** The results of relayed calls whose turn is gone, after a restart of the client for one. */
+function orphanedResults({ entries }: History, stage?: Target['stage']): Content[] {
+  const answer = entries.at(-1)?.answer() ?? [];
+  const last = answer.at(-1);
+  if (last?.type !== 'result' || last.byAgy) return [];
+  const afterCalls = answer.findLastIndex(({ type }) => type !== 'result');
+  const lastRound = answer.slice(answer.slice(0, afterCalls + 1).findLastIndex(({ type }) => type !== 'call') + 1);
+  const summary = { text: '', hash: '', answer: () => lastRound };
+  const lead = 'Below are your last tool calls, which have run.';
+  return [{ type: 'text', text: writeSeed({ lead, summary, entries: [], budget: messageBudget / 2, stage }).text }];
+}
+
+function newestImages(entries: Entry[]): Content[] {
+  const files = entries.flatMap(({ parts }) =>
+    parts.filter((part) => part.type === 'file' && part.mediaType.startsWith('image/')),
+  );
+  let room = maxHistoryImageBytes;
+  const fits = (part: Content): boolean => {
+    if (part.type === 'image') room -= part.data.length;
+    return part.type === 'image' && room >= 0;
+  };
+  return toContent(files.slice(-8)).reverse().filter(fits).reverse();
+}

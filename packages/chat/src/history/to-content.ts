@@ -1,0 +1,45 @@
+import { type Content, oneLine } from '@opencode-agy/engine';
+import type { Part } from './history.ts';
+
+export interface Attachments {
+  /** Set when no image can be sent: why, and what to do instead. */
+  noImages?: string;
+  notice?(text: string): void;
+}
+
+const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+const wrongType = 'agy takes only PNG, JPEG, GIF and WebP images inline. Save it in the project and give agy its path.';
+
+/** A user's parts as agy takes them. What it cannot take is named to agy, and to the user through `notice`. */
+export function toContent(parts: Part[], { noImages, notice }: Attachments = {}): Content[] {
+  const leaveOut = (name: string | undefined, isImage: boolean): Content => {
+    const file = name ? `"${oneLine(name)}"` : 'An attachment';
+    notice?.(`${file} was not sent: ${(isImage && noImages) || wrongType}`);
+    return { type: 'text', text: `[${file} was attached, but could not be passed on.]` };
+  };
+  return parts.map((part): Content => {
+    if (part.type === 'text') return { type: 'text', text: part.text };
+    if (part.type === 'withheld') return leaveOut(part.filename, part.isImage);
+    const { data, filename } = part;
+    if (data instanceof URL) return leaveOut(filename, false);
+    const mimeType = part.mediaType.toLowerCase().replace('image/jpg', 'image/jpeg');
+    if (!noImages && imageTypes.includes(mimeType))
+      return { type: 'image', mimeType, data: typeof data === 'string' ? data : Buffer.from(data).toString('base64') };
+    if (!isText(mimeType)) return leaveOut(filename, mimeType.startsWith('image/'));
+    const text = new TextDecoder().decode(typeof data === 'string' ? Buffer.from(data, 'base64') : data);
+    return { type: 'text', text: `Attached file: ${filename ?? mimeType}\n\n${text}` };
+  });
+}
+
+/** The parts as one text, in which a file that is not text is only named. */
+export function toText(parts: Part[]): string {
+  const textOf = (part: Part): string => {
+    const isReadable = part.type === 'text' || (part.type === 'file' && isText(part.mediaType));
+    const [content] = isReadable ? toContent([part]) : [];
+    if (content?.type === 'text') return content.text;
+    return `[attached: ${('filename' in part && part.filename) || ('mediaType' in part && part.mediaType) || 'a file'}]`;
+  };
+  return parts.map(textOf).join('\n\n');
+}
+
+const isText = (mediaType: string): boolean => /^text\/|[/+](json|xml)$/i.test(mediaType);

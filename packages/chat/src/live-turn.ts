@@ -1,0 +1,280 @@
+import {
+  type Artifact,
+  EventQueue,
+  noUsage,
+  type ToolRequest,
+  type ToolResult,
+  type Turn,
+  type TurnEnd,
+} from '@opencode-agy/engine';
+import type { Chat, Destination } from './chat.ts';
+import { ClientCalls, newCall, toolFailure } from './client-calls.ts';
+import type { Binding } from './history/bindings.ts';
+import { TextHash } from './history/hashes.ts';
+import type { Policy } from './policy.ts';
+import type { ChatEvent, ChatRequest, Client, Response, WorkEvent } from './request.ts';
+import { artifactText, type Supervisor, supervise } from './supervise.ts';
+
+/** What a turn needs from the `Chats` that it belongs to. */
+export interface TurnOwner {
+  /** The turns that are running or paused. */
+  turns: Set<LiveTurn>;
+  pauseLimitMs: number;
+  start(chat: Chat, destination: Omit<Destination, 'account' | 'directory'>): Turn;
+  onEnd(chat: Chat, end: TurnEnd): void;
+}
+
+/**
+ * One answer on the screen. It takes several responses when the client has to do something in between: run a tool,
+ * ask a question, or pass on a message that the user sent meanwhile.
+ */
+export class LiveTurn implements Supervisor {
+  private readonly queue = new EventQueue<ChatEvent>();
+  private readonly calls = new ClientCalls();
+  private readonly running = new Set<Turn>();
+  /** The latest request. Undefined while this holds only what agy said between turns. */
+  private chat?: Chat;
+  /** The engine's turn for the user's message. */
+  private prompted?: Turn;
+  private binding?: Binding;
+  private answer = new TextHash();
+  private end: TurnEnd = { type: 'end', outcome: 'done', account: '', usage: noUsage };
+  /** The response that is being read. Undefined during a pause. */
+  private reader?: object;
+  private hasUnprompted = false;
+  private wantsPause = false;
+  /** A message came that could not steer, and gets a turn of its own after this one. */
+  private hasWaitingMessage = false;
+  private isCancelled = false;
+  private expiry?: NodeJS.Timeout;
+
+  constructor(
+    private readonly owner: TurnOwner,
+    readonly chatId: string | undefined,
+    public policy: Policy,
+    public client?: Client,
+  ) {}
+
+  get isPaused(): boolean {
+    return this.reader === undefined;
+  }
+
+  get isRunning(): boolean {
+    return this.running.size > 0;
+  }
+
+  /** Whether a request is this turn's next: it shows all that the turn began with, and belongs to it by an id. */
+  isContinuedBy({ id, history, results }: ChatRequest): boolean {
+    const isOurs = id === this.chatId && (id !== undefined || this.calls.isAnsweredBy(results));
+    // A client that has dropped its stream never reads as far as the pause.
+    if (!isOurs || (!this.isPaused && this.calls.isEmpty)) return false;
+    return (
+      this.chat?.request.history.entries.every(({ hash }, place) => hash === history.entries[place]?.hash) === true
+    );
+  }
+
+  /** Takes a request: starts the turn, steers it, or just lets it go on. */
+  respond(chat: Chat): Response {
+    const earlier = this.chat;
+    const { policy, client, signal } = chat.request;
+    earlier?.request.signal.removeEventListener('abort', this.cancel);
+    clearTimeout(this.expiry);
+    this.chat = chat;
+    this.policy = policy;
+    this.client = client;
+    this.wantsPause = false;
+    if (earlier) this.goOn(chat, earlier.request);
+    else this.begin(chat);
+    if (this.isRunning) this.owner.turns.add(this);
+    else this.owner.turns.delete(this);
+    signal.addEventListener('abort', this.cancel);
+    if (signal.aborted) this.cancel();
+    const reader = {};
+    this.reader = reader;
+    return { turn: this, pause: (unread) => this.pause(unread), [Symbol.asyncIterator]: () => this.read(reader) };
+  }
+
+  /** Adds a turn that agy began by itself. */
+  followUnprompted(turn: Turn): void {
+    let isMarked = false;
+    this.emit({ type: 'progress', text: '◆ agy went on by itself between turns' });
+    const mark = (): void => {
+      if (isMarked) return;
+      isMarked = true;
+      this.hasUnprompted = true;
+      this.emit({ type: 'text', text: '\n\n*agy, between turns:*\n\n' });
+      this.client?.onUnprompted?.();
+    };
+    const live = this;
+    this.follow(turn, {
+      get policy() {
+        return live.policy;
+      },
+      get client() {
+        return live.client;
+      },
+      emit(event) {
+        if (event.type === 'text' || event.type === 'step' || event.type === 'judging') mark();
+        live.emit(event);
+      },
+      showArtifact: (artifact) => this.showArtifact(artifact),
+      callTool: (request) => this.callTool(request),
+    });
+  }
+
+  emit(event: WorkEvent): void {
+    const shown = this.chat?.memory.shownNotices;
+    if (event.type === 'notice' && event.standing && shown && shown.size === shown.add(event.text).size) return;
+    if (event.type === 'text' && this.chat?.request.history.answersMayChange !== false) this.answer.add(event.text);
+    this.queue.push(event);
+  }
+
+  showArtifact(artifact: Artifact): void {
+    // It would spoil a JSON answer.
+    const type = this.chat?.request.jsonSchema ? 'thought' : 'text';
+    this.emit({ type, text: `\n\n${artifactText(artifact)}\n\n---\n\n` });
+  }
+
+  callTool({ name, input, respond }: ToolRequest): void {
+    if (this.chat?.request.tools?.list.some((tool) => tool.name === name) === false)
+      respond(toolFailure(`${name} is no longer available.`));
+    else this.awaitCall(name, input, respond);
+  }
+
+  /** Has the client run a tool, and pauses until its next request brings the result. */
+  awaitCall(name: string, input: object, respond: (result: ToolResult) => void): void {
+    this.queue.push(this.calls.add(name, input, respond));
+    this.limitPause();
+  }
+
+  /** Has the client run a tool while the response goes on. */
+  startCall(name: string, input: object): void {
+    this.queue.push(newCall(name, input));
+  }
+
+  /** The user has sent a message, which the client passes on only in its next request. */
+  makeRoomForMessage(): void {
+    this.wantsPause = this.prompted === undefined || this.prompted.steer !== undefined;
+    if (!this.wantsPause) this.stopWaiting();
+    this.queue.nudge();
+  }
+
+  /** Lets the answer end without agy's background work, which goes on. */
+  stopWaiting(): void {
+    for (const turn of this.running) turn.stopWaiting();
+  }
+
+  readonly cancel = (): void => {
+    this.isCancelled = true;
+    this.hasWaitingMessage = false;
+    for (const turn of this.running) turn.cancel();
+    this.calls.settle();
+    this.leave();
+  };
+
+  private begin(chat: Chat): void {
+    if (!chat.wantsTurn) return chat.noteShown([...this.running][0]?.result.conversationId ?? this.end.conversationId);
+    this.stopWaiting();
+    if (this.hasUnprompted) this.setUnpromptedApart(chat.request);
+    this.start(chat);
+  }
+
+  private setUnpromptedApart({ jsonSchema }: ChatRequest): void {
+    if (!jsonSchema) return this.emit({ type: 'text', text: '\n\n---\n\n' });
+    // It would spoil a JSON answer.
+    this.queue.putBack(
+      this.queue.takeNow().map((event) => (event.type === 'text' ? { ...event, type: 'thought' } : event)),
+    );
+    this.answer = new TextHash();
+  }
+
+  private goOn(chat: Chat, earlier: ChatRequest): void {
+    const { history, results, mode, model } = chat.request;
+    const heard = earlier.history.entries.length;
+    const hasNewMessage = history.entries.length > heard;
+    const unread = this.queue.takeNow();
+    const isRepeat = !hasNewMessage && !this.calls.isAnsweredBy(results);
+    this.queue.putBack([...(isRepeat ? this.calls.events.filter((call) => !unread.includes(call)) : []), ...unread]);
+    // Answers come first, since agy takes no message while it is waiting for one.
+    if (!isRepeat) this.calls.settle(results, results?.size ? unread : []);
+    if (!hasNewMessage) return;
+    this.answer = new TextHash();
+    const { prompted, binding } = this;
+    if (!prompted || !this.running.has(prompted)) return this.start(chat);
+    if (prompted.steer && binding && !this.hasWaitingMessage && mode === earlier.mode && model === earlier.model)
+      return prompted.steer(chat.delivery({ ...binding, ...this.destination, heard }));
+    this.hasWaitingMessage = true;
+    this.stopWaiting();
+  }
+
+  private get destination(): Pick<Destination, 'emit' | 'onBound'> {
+    return { emit: (event) => this.emit(event), onBound: (binding) => (this.binding = binding) };
+  }
+
+  private start(chat: Chat): void {
+    this.hasWaitingMessage = false;
+    this.binding = undefined;
+    this.prompted = this.owner.start(chat, this.destination);
+    this.follow(this.prompted, this);
+  }
+
+  private follow(turn: Turn, supervisor: Supervisor): void {
+    this.running.add(turn);
+    void supervise(turn, supervisor).then((end) => {
+      this.running.delete(turn);
+      this.onTurnEnd(turn, end);
+      if (!this.isRunning && !this.isPaused) this.leave();
+      this.queue.nudge();
+    });
+  }
+
+  private onTurnEnd(turn: Turn, end: TurnEnd): void {
+    const { chat, binding } = this;
+    if (turn !== this.prompted || !chat) {
+      if (end.error) this.emit({ type: 'notice', text: `Between turns: ${end.error.message}` });
+      if (!this.prompted) this.end = { ...end, outcome: 'done', error: undefined };
+      return;
+    }
+    this.end = end;
+    if (this.hasWaitingMessage && !end.error) return this.start(chat);
+    if (binding && chat.request.history.answersMayChange) chat.noteAnswer(binding, this.answer, end.outcome === 'done');
+    this.owner.onEnd(chat, end);
+  }
+
+  private async *read(reader: object): AsyncGenerator<ChatEvent[]> {
+    while (this.reader === reader) {
+      const first = this.isRunning && !this.shouldPause ? await this.queue.take() : [];
+      if (this.reader !== reader) return this.queue.putBack(first);
+      const events = [...first, ...this.queue.takeNow()];
+      if (this.shouldPause) this.pause([]);
+      else if (!this.isRunning) {
+        this.leave();
+        return yield [...events, this.end];
+      }
+      yield this.reader === reader ? events : [...events, { type: 'pause' }];
+    }
+  }
+
+  private get shouldPause(): boolean {
+    return !this.isCancelled && (!this.calls.isEmpty || (this.wantsPause && this.isRunning));
+  }
+
+  private pause(unread: ChatEvent[]): void {
+    this.reader = undefined;
+    if (this.isCancelled) return;
+    this.queue.putBack(unread.filter(({ type }) => type !== 'end' && type !== 'pause'));
+    this.owner.turns.add(this);
+    this.limitPause();
+  }
+
+  private limitPause(): void {
+    clearTimeout(this.expiry);
+    if (!this.client?.endsPauses) this.expiry = setTimeout(this.cancel, this.owner.pauseLimitMs).unref();
+  }
+
+  private leave(): void {
+    clearTimeout(this.expiry);
+    this.chat?.request.signal.removeEventListener('abort', this.cancel);
+    this.owner.turns.delete(this);
+  }
+}

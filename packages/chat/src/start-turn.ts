@@ -1,0 +1,21 @@
+import type { Engine, Turn, TurnRequest } from '@opencode-agy/engine';
+import type { Policy } from './policy.ts';
+import type { Author } from './request.ts';
+
+export interface TurnStart extends Omit<TurnRequest, 'lane' | 'automation' | 'skipPermissions'> {
+  author: Author;
+  policy: Policy;
+  /** It is handed over from another chat, and so queues with the automated turns, whoever wrote it. */
+  isDelegated?: boolean;
+}
+
+/** Every turn starts here, so that no caller can forget the lane or the guard on automation. */
+export function startTurn(engine: Engine, { author, policy, isDelegated, ...request }: TurnStart): Turn {
+  const isAutomated = author === 'agent';
+  return engine.start({
+    ...request,
+    lane: isAutomated || isDelegated ? 'automated' : 'interactive',
+    automation: isAutomated ? 'A prompt that another agent writes' : undefined,
+    skipPermissions: policy.allowsAll,
+  });
+}

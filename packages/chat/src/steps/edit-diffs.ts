@@ -1,0 +1,29 @@
+import type { Step } from '@opencode-agy/engine';
+import { editDiff, readSmallFile } from './diff.ts';
+
+/** Gives the edits of one turn their diffs, for which it keeps each file as it was when its step began. */
+export class EditDiffs {
+  private readonly before = new Map<string, string | undefined>();
+
+  /** For a step's start and end. Only an edit that is done has a diff. */
+  track(step: Step): Step & { diff?: string } {
+    if (step.action.kind !== 'edit' || step.internal) return step;
+    if (step.status === 'running') {
+      this.fileBefore(step.id, step.action.path);
+      return step;
+    }
+    const ended = step.status === 'done' ? this.proposed(step) : step;
+    this.before.delete(step.id);
+    return ended;
+  }
+
+  proposed(step: Step): Step & { diff?: string } {
+    const { id, action } = step;
+    return action.kind === 'edit' ? { ...step, diff: editDiff(action, this.fileBefore(id, action.path)) } : step;
+  }
+
+  private fileBefore(id: string, path: string): string | undefined {
+    if (!this.before.has(id)) this.before.set(id, readSmallFile(path));
+    return this.before.get(id);
+  }
+}

@@ -1,0 +1,11 @@
+import type { Adapter } from '../adapter.ts';
+
+/** Has the host call for what agy has said between turns. If it cannot now, this is tried again when it is idle. */
+export async function wakeHost(
+  { chats, sessions, host }: Pick<Adapter, 'chats' | 'sessions' | 'host'>,
+  sessionId: string,
+): Promise<void> {
+  if (chats.turnsOf(sessionId).length > 0 || !sessions.toWake.delete(sessionId) || !chats.nextTurnOf(sessionId)) return;
+  const isWoken = await host?.wake(sessionId).catch(() => false);
+  if (!isWoken) sessions.toWake.add(sessionId);
+}

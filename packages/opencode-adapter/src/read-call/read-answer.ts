@@ -1,0 +1,32 @@
+import type { LanguageModelV3Message, LanguageModelV3ToolResultOutput } from '@ai-sdk/provider';
+import type { AnswerPart, Part } from '@opencode-agy/chat';
+import { permissionTool } from '../host.ts';
+import { stepResults, withoutOwnLines } from '../write-parts/progress-lines.ts';
+
+/** The messages that follow one of the user's, without what we wrote for the user's eyes alone. */
+export function readAnswer(messages: LanguageModelV3Message[], inOpenCode: boolean): AnswerPart[] {
+  return messages.flatMap(({ role, content }) =>
+    (typeof content === 'string' ? [] : content).flatMap((part): AnswerPart | [] => {
+      // After a model switch OpenCode 1 turns reasoning into text, our notices with it.
+      if (part.type === 'text') return { type: 'text', text: inOpenCode ? withoutOwnLines(part.text) : part.text };
+      if (part.type === 'reasoning') return { type: 'steps', text: stepResults(part.text) };
+      if (!('toolName' in part) || part.toolName === permissionTool) return [];
+      const name = part.toolName;
+      return part.type === 'tool-call'
+        ? { type: 'call', name, input: part.input, byAgy: part.providerExecuted === true }
+        : { type: 'result', name, content: readOutput(part.output), byAgy: role === 'assistant' };
+    }),
+  );
+}
+
+export function readOutput(output: LanguageModelV3ToolResultOutput): Part[] {
+  const text = (words: string): Part[] => [{ type: 'text', text: words }];
+  if (output.type === 'execution-denied') return text(`The user denied this call. ${output.reason ?? ''}`);
+  if (output.type !== 'content')
+    return text(typeof output.value === 'string' ? output.value : JSON.stringify(output.value));
+  return output.value.flatMap((part) => {
+    if (part.type === 'text') return text(part.text);
+    if ('data' in part) return { type: 'file', mediaType: part.mediaType, data: part.data };
+    return text('url' in part ? part.url : '[a part that cannot be passed on]');
+  });
+}

@@ -1,0 +1,116 @@
+import type { ChatEvent, Options, Response } from '@opencode-agy/chat';
+import { type ChecklistItem, oneLine, plainText } from '@opencode-agy/engine';
+import { type Caller, cardTool, hasTool } from '../host.ts';
+import { AnswerText } from './answer-text.ts';
+import { Cards } from './cards.ts';
+import { JobLines } from './job-lines.ts';
+import type { PartWriter } from './part-writer.ts';
+import { stepLine } from './progress-lines.ts';
+
+export interface Screen {
+  hostVersion?: 1 | 2;
+  /** The tools that the host would run in this step. */
+  tools: Caller['tools'];
+  toolCards: Options['toolCards'];
+  hasPlugin: boolean;
+}
+
+/** A turn can take several of the host's steps, and its cards and text go on from one to the next. */
+const writers = new WeakMap<object, TurnWriter>();
+
+/** Writes a response as one of the host's steps, and yields after each batch of events. */
+export async function* writeResponse(response: Response, out: PartWriter, screen: Screen): AsyncGenerator<void> {
+  const writer = writers.get(response.turn) ?? new TurnWriter(screen);
+  writers.set(response.turn, writer);
+  writer.screen = screen;
+  try {
+    for await (const events of response) {
+      for (const [place, event] of events.entries()) {
+        if (writer.belongsInNextStep(event, out)) {
+          response.pause(events.slice(place));
+          return writer.write({ type: 'pause' }, out);
+        }
+        writer.write(event, out);
+      }
+      yield;
+    }
+  } finally {
+    writer.closeCards(out);
+  }
+}
+
+class TurnWriter {
+  private readonly answer: AnswerText;
+  private readonly cards: Cards;
+  private readonly jobs: JobLines;
+  private checklist?: string;
+
+  /** `screen` is that of the step that is being written. */
+  constructor(public screen: Screen) {
+    const { hostVersion, toolCards } = screen;
+    const hasCardTool = (): boolean => hostVersion === 2 && this.canCall(cardTool);
+    this.answer = new AnswerText(hostVersion !== undefined);
+    this.cards = new Cards({ toolCards, hostVersion: hostVersion ?? 1, hasCardTool });
+    this.jobs = new JobLines(hostVersion !== undefined);
+  }
+
+  /** A host that has run a tool always calls again. The answer goes in that step, which would else be empty. */
+  belongsInNextStep(event: ChatEvent, out: PartWriter): boolean {
+    if (!out.calledHost) return false;
+    return event.type === 'end' ? event.outcome !== 'cancelled' : event.type === 'text' && !this.cards.anyOpen;
+  }
+
+  write(event: ChatEvent, out: PartWriter): void {
+    switch (event.type) {
+      case 'text':
+        return out.text(this.answer.push(event.text));
+      case 'thought':
+        return out.thought(plainText(event.text));
+      case 'progress':
+        return event.text.startsWith('… Waiting')
+          ? out.heading(plainText(event.text))
+          : out.line(plainText(event.text));
+      case 'notice':
+        return out.notice(event.text);
+      case 'step':
+        out.line(stepLine(event.step));
+        return this.cards.show(event.step, out);
+      case 'judging':
+        return this.screen.hasPlugin && !event.step.subagent ? this.cards.showAsked(event.step, out) : undefined;
+      case 'job':
+        return this.jobs.write(event.job, out);
+      case 'checklist':
+        return this.writeChecklist(event.items, out);
+      case 'context':
+        return;
+      case 'call':
+        return void out.hostCall(event.name, event.input, event.id);
+      case 'pause':
+        this.cards.suspend(out);
+        return out.pause();
+      case 'end':
+        this.cards.suspend(out);
+        return out.finish(event);
+    }
+  }
+
+  closeCards(out: PartWriter): void {
+    this.cards.suspend(out);
+  }
+
+  private writeChecklist(items: ChecklistItem[], out: PartWriter): void {
+    const todos = items.map(({ text, status }) => ({ content: oneLine(text, 300), status, priority: 'medium' }));
+    // OpenCode 1 takes three equal calls in a row for a loop, and prompts.
+    if (this.checklist === JSON.stringify(todos)) return;
+    this.checklist = JSON.stringify(todos);
+    const { hostVersion } = this.screen;
+    // It keeps the list only when it runs the tool itself.
+    if (hostVersion === 1 && this.canCall('todowrite')) out.hostCall('todowrite', { todos });
+    else if (hostVersion) this.cards.showChecklist(items, out);
+    else for (const { content, status } of todos) out.line(`▸ checklist (${status}): ${content}`);
+  }
+
+  private canCall(tool: string): boolean {
+    return this.screen.hasPlugin && hasTool(this.screen, tool);
+  }
+}
