@@ -124,7 +124,13 @@ export class AcpTransport implements Transport {
     const lean = tools?.lean ? leanSetup(config.stateDir) : undefined;
     const launch = installation.launch(binary, account, lean ? [...args, '--log-file', lean.log] : args, lean?.folder);
     const hook = new Hook(this.channel, config.stateDir, account.agyDir);
-    const agent = new Agent({ ...launch, agyLog: lean?.log }, account, config, hook, this.context.onChange);
+    const agent = new Agent(
+      { ...launch, args: [...launch.args, ...hook.args], agyLog: lean?.log },
+      account,
+      config,
+      hook,
+      this.context.onChange,
+    );
     const endpoints = new Endpoints(this.channel, config.stateDir, account.agyDir);
     this.agents.set(agent, { key, fingerprint: binary.fingerprint, endpoints });
     this.context.onChange();
