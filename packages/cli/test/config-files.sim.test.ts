@@ -86,6 +86,7 @@ test.each([
   ['a missing comma', Buffer.from('{\n "a": 1\n "b": 2\n}'), 'comma expected on line 3'],
   ['a list', Buffer.from('[]'), 'must hold a JSON object'],
   ['a plugin that is no list', Buffer.from('{"plugin": "a"}'), 'must be a list'],
+  ['a comment that ends in a lone CR', Buffer.from('// mine\r{}\r'), 'lone CR'],
   ['UTF-16', Buffer.from('\uFEFF{}', 'utf16le'), 'not saved as UTF-8'],
   ['Latin-1', Buffer.from('{"a": "é"}', 'latin1'), 'not saved as UTF-8'],
 ])('changes no file when one holds %s', async (_, content, message) => {

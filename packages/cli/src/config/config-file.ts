@@ -28,6 +28,9 @@ export class ConfigFile {
     if (bytes && !isUtf8(bytes))
       throw badInput(`${path} is not saved as UTF-8, and was left as it is. Save it as UTF-8.`);
     this.original = bytes?.toString();
+    // The editor would take the rest of the file for that comment.
+    if (/(^|\s)\/\/.*\r(?!\n)/.test(this.original ?? ''))
+      throw badInput(`${path} ends a comment's line with a lone CR, and was left as it is. Save it with LF or CRLF.`);
     const json = (this.original ?? '')
       .replace(/^\uFEFF/, '')
       .replace(bareVariable, (text, variable) => (variable ? `"${this.standIn(variable)}"` : text));
