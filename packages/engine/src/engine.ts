@@ -10,6 +10,7 @@ import type { BackgroundJob } from './events/events.ts';
 import { Limiter } from './limiter/limiter.ts';
 import { Installation, isAtLeast } from './process/installation.ts';
 import { Relay } from './relay/relay.ts';
+import { withoutKeys } from './text/secrets.ts';
 import type { Setup, Transport } from './transport/transport.ts';
 import type { TurnContext } from './turn/context.ts';
 import type { TurnRequest } from './turn/request.ts';
@@ -76,7 +77,7 @@ export class Engine {
 
   /** The commands, servers, subagents and timers that are running in a conversation. */
   jobs(conversationId: string): BackgroundJob[] {
-    return [...this.transports.values()].flatMap((transport) => transport.jobs?.(conversationId) ?? []);
+    return withoutKeys([...this.transports.values()].flatMap((transport) => transport.jobs?.(conversationId) ?? []));
   }
 
   /** Ends them all, since agy cannot be told to end one. */

@@ -1,10 +1,9 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { createSim, type Scenario } from '@opencode-agy/agy-sim';
 import { afterEach, expect, test, vi } from 'vitest';
 import { day, defaultConfig, Engine, resolveAccount } from '../src/index.ts';
-import { findBinary } from '../src/process/binary.ts';
 
 afterEach(() => {
   vi.useRealTimers();
@@ -29,7 +28,8 @@ test('serves the cache for a day, then at once while it refreshes, and keeps the
   const { sim, catalog, account, ids } = catalogOn({});
   await ids();
   sim.script({ models: ['c-3'] });
-  expect([await ids(), sim.starts().length]).toEqual([['a-1-low', 'b-2'], 1]);
+  expect(await ids()).toEqual(['a-1-low', 'b-2']);
+  expect(sim.starts().filter(({ argv }) => argv.includes('models'))).toHaveLength(1);
 
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + day + 1000 });
 
@@ -53,19 +53,47 @@ test("a model's context limit is the size that agy last reported", async () => {
   ]);
 });
 
+/** The simulator needs Node, whose own folder may hold a real agy. */
+function setPath(...folders: string[]) {
+  const onlyNode = mkdtempSync(join(homedir(), 'node-'));
+  symlinkSync(process.execPath, join(onlyNode, 'node'));
+  vi.stubEnv('PATH', [...folders, onlyNode].join(delimiter));
+}
+
+const found = async () => (await new Engine(defaultConfig()).installation.binary()).path;
+
 test('looks for agy in the variables, on PATH, in ~/.local/bin and last through the login shell', async () => {
   const [shellFound, onPath, named] = [createSim(), createSim(), createSim()];
-  const found = async () => (await findBinary(undefined)).path;
   const shell = join(homedir(), 'shell');
   writeFileSync(shell, `#!/bin/sh\necho Welcome; echo ${shellFound.binary}\n`, { mode: 0o755 });
-  vi.stubEnv('PATH', '');
+  setPath();
   vi.stubEnv('SHELL', shell);
   expect(await found()).toBe(shellFound.binary);
   mkdirSync(join(homedir(), '.local', 'bin'), { recursive: true });
   symlinkSync(named.binary, join(homedir(), '.local', 'bin', 'agy'));
   expect(await found()).toBe(join(homedir(), '.local', 'bin', 'agy'));
-  vi.stubEnv('PATH', onPath.dir);
+  setPath(onPath.dir);
   expect(await found()).toBe(onPath.binary);
   vi.stubEnv('AGY_BIN', named.binary);
   expect(await found()).toBe(named.binary);
+});
+
+function ideLauncher() {
+  const folder = mkdtempSync(join(homedir(), 'ide-'));
+  const [binary, log] = [join(folder, 'agy'), join(folder, 'log')];
+  writeFileSync(binary, `#!/bin/sh\necho "$@" >> ${log}; printf '1.107.0\\n15487b30\\nx64\\n'\n`, { mode: 0o755 });
+  return { folder, binary, calls: () => readFileSync(log, 'utf8') };
+}
+
+test("passes over the IDE's launcher, and asks it for nothing but its version, once", async () => {
+  const [ide, sim] = [ideLauncher(), createSim()];
+  setPath(ide.folder, sim.dir);
+  expect(await found()).toBe(sim.binary);
+  expect(await found()).toBe(sim.binary);
+  expect(ide.calls()).toBe('--version\n');
+});
+
+test("says so when the agy that is named is the IDE's launcher", async () => {
+  vi.stubEnv('AGY_PATH', ideLauncher().binary);
+  await expect(found()).rejects.toThrow(/AGY_PATH names .*, which is the Antigravity IDE's launcher/);
 });

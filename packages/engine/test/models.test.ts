@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findModel, groupFamilies } from '../src/catalog/families.ts';
+import { findModel, groupFamilies, seesImages } from '../src/catalog/families.ts';
 import { parseModels } from '../src/catalog/parse-models.ts';
 
 const listed = (...ids: string[]) => ids.map((id) => ({ id, name: id }));
@@ -11,11 +11,21 @@ test('prose, status lines and colour never become a model', () => {
   expect(parseModels(output)).toEqual([{ id: 'gemini-3.8-flash-low', name: 'Gemini 3.8 Flash (Low)' }]);
 });
 
+test('an id of one word is listed, and a word of prose is not', () =>
+  expect(parseModels('done\nargon\tArgon\nnote  this\n')).toEqual([{ id: 'argon', name: 'Argon' }]));
+
+test.each([
+  ['gpt-oss-120b-medium', false],
+  ['work/gpt-oss-120b', false],
+  ['claude-sonnet-5-5', true],
+  [undefined, true],
+])('whether %s sees images: %s', (id, sees) => expect(seesImages(id)).toBe(sees));
+
 test('whatever surrounds it, a row is found, and every id is safe as an argument', () => {
   const holds = (before: string, after: string) => {
     const ids = parseModels(`${before}\n\u0007\nreal-1\tReal\n${after}`).map(({ id }) => id);
     expect(ids).toContain('real-1');
-    for (const id of ids) expect(id).toMatch(/^[a-z][\w.-]+$/);
+    for (const id of ids) expect(id).toMatch(/^[a-z][\w.-]*$/);
   };
   fc.assert(fc.property(fc.string(), fc.string({ unit: 'binary' }), holds), { seed: 10 });
 });

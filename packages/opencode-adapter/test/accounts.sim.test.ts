@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { generateText, type ModelMessage } from 'ai';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { createSim, type Rule, type Scenario } from '../../agy-sim/src/index.ts';
 import { createAgyProvider } from '../src/entries/index.ts';
 import type { AgyOptions } from '../src/entries/public.d.ts';
@@ -67,20 +67,6 @@ describe('accounts', () => {
     expect(envs.map((env) => env.GOOGLE_GEMINI_BASE_URL)).toEqual([undefined, 'https://one.invalid', undefined]);
   });
 
-  test('keep a key out of the state folder, arguments, requests and errors, even when agy prints it', async () => {
-    const steps = [{ stderr: `key ${keys.ONE_KEY} was refused\n` }, { crash: 1 }];
-    const { sim, stateDir, ask } = start({ rules: [{ when: '', steps }] });
-    await expect(ask(`one/${flash}`, 'hello')).rejects.toThrow('key <key removed> was refused');
-
-    await vi.waitFor(() => expect(readdirSync(join(stateDir, 'requests'))).not.toEqual([]));
-    const stored = readdirSync(stateDir, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'));
-    expect(stored.join()).toContain('<key removed>');
-    const sent = [sim.starts().map(({ argv }) => argv), sim.received('request')];
-    expect(JSON.stringify([stored, sent])).not.toContain('Planted');
-  });
-
   test("share the user's skills and MCP config, and leave their settings alone", async () => {
     const real = join(homedir(), '.gemini');
     const files = ['skills/mine.md', 'config/mcp_config.json', 'antigravity-cli/settings.json'];
@@ -118,6 +104,17 @@ describe('accounts', () => {
     for (const account of ['key', 'one', 'default']) await ask(`${account}/${flash}`, 'hello');
     const given = sim.prompts().map(({ pid }) => processOf(pid)?.env.GEMINI_API_KEY);
     expect(given).toEqual(['connected', keys.ONE_KEY, undefined]);
+  });
+
+  test.each([
+    ['there is no account', {}],
+    ['every account has a key of its own', accounts],
+  ])('never use the personal sign-in while a key is connected and %s', async (_, given) => {
+    const { sim, open } = start();
+    await expect(open({ apiKey: 'connected', accounts: given }).ask(flash, 'hello')).rejects.toThrow(
+      'no account uses it',
+    );
+    expect(sim.starts('acp')).toEqual([]);
   });
 });
 

@@ -33,6 +33,19 @@ test('a key that is pasted where its variable belongs is not repeated', () => {
   expect(problem?.message).not.toContain('AIzaSecret');
 });
 
+test.each([
+  { accounts: 'secret' },
+  { accounts: { work: 'secret' } },
+  { accounts: { work: { auth: 'secret' } } },
+  { accounts: { work: { auth: 'api-key', baseUrl: 'secret' } } },
+  { accounts: { work: { auth: 'api-key', apiKey: 'secret' } } },
+  { accounts: { 'AIzaSy0123456789-secret': { auth: 'api-key' } } },
+  { routes: { '*': 'AQ.Ab8RN60123456789abc_secret' } },
+  { timeoutMs: 'AIzaSy0123456789-secret' },
+])('the key in %j is not repeated', (given) =>
+  expect(readOptions(given).problem?.message).toMatch(/^Bad option(?!.*secret)/),
+);
+
 test('one bad option leaves the others in force, so that the models can still be listed', () => {
   expect(readOptions({ binary: '~/agy', toolCards: 3 }).options).toMatchObject({
     binary: join(homedir(), 'agy'),

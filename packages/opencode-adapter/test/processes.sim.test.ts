@@ -1,8 +1,9 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once as event } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, expect, test, vi } from 'vitest';
+import { text } from 'node:stream/consumers';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { always, isAlive, once, rig } from './rig.ts';
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -18,9 +19,9 @@ async function commandPid({ sim }: Rig, command: string) {
 function script({ options }: Rig, afterwards = '') {
   const source = `
     const { createAgyProvider } = await import(${JSON.stringify(new URL('../../../dist/index.js', import.meta.url))});
-    const model = createAgyProvider(${JSON.stringify(options)})('default');
-    const { content } = await model.doGenerate({ prompt: [{ role: 'user', content: [{ type: 'text', text: 'go' }] }] });
-    console.log(content.at(-1).text); ${afterwards}`;
+    const agy = createAgyProvider(${JSON.stringify(options)});
+    const { content } = await agy('default').doGenerate({ prompt: [{ role: 'user', content: [{ type: 'text', text: 'go' }] }] });
+    console.log(content.findLast(({ type }) => type === 'text').text); ${afterwards}`;
   return spawn(process.execPath, ['--input-type=module', '-e', source], { stdio: ['ignore', 'pipe', 'inherit'] });
 }
 
@@ -63,8 +64,9 @@ test('a warm process lets a script exit, and does not outlive it', async () => {
     { permissions: 'allow' },
   );
   const child = script(made);
-  const [[said], [code]] = await Promise.all([event(child.stdout, 'data'), event(child, 'exit')]);
-  expect([String(said), code]).toEqual(['ok\n', 0]);
+  const [said, [code]] = await Promise.all([text(child.stdout), event(child, 'exit')]);
+  expect(said).toBe('ok\n');
+  expect(code).toBe(0);
   await gone(made.sim.starts('acp')[0]?.pid ?? 0, await commandPid(made, 'sleep'));
 });
 
@@ -81,6 +83,94 @@ test.each(['SIGINT', 'SIGTERM', 'SIGKILL'] as const)('nothing is left after %s',
   await gone(made.sim.starts('acp')[0]?.pid ?? 0, command);
 });
 
+test('close() returns to a script even when agy has to be killed', async () => {
+  const made = rig({ neverExits: true, ignoreSigterm: true }, { terminationGraceMs: 50 });
+  expect(await text(script(made, "await agy.close(); console.log('closed')").stdout)).toBe('echo: go\nclosed\n');
+});
+
+test('close() ends a server that has sent all its output to a file', async () => {
+  const server = { run: 'exec >log 2>&1; touch up; exec sleep 305', daemon: true };
+  const made = rig(once(server, { say: 'ok' }), { permissions: 'allow' });
+  await made.send('go');
+  await vi.waitFor(() => expect(readdirSync(made.directory)).toContain('up'), 20_000);
+  await made.provider.close();
+  await gone(await commandPid(made, 'sleep'));
+});
+
+test.each<[string, (made: Rig) => Promise<unknown>]>([
+  ['the script exits', (made) => event(script(made), 'exit')],
+  ['the provider is closed', (made) => made.send('go').then(() => made.provider.close())],
+  [
+    'agy is killed',
+    (made) => made.send('go').then(() => process.kill(made.sim.starts('acp')[0]?.pid ?? Number.NaN, 'SIGKILL')),
+  ],
+])('the daemons that a command has started survive when %s', async (_, run) => {
+  const daemons = [
+    // The window runs a job that outlives its shell, as the user might start one there.
+    `tmux -f /dev/null -S socket new -d '(sleep 306 | cat & echo $! > job); exec sleep 306'`,
+    "tmux -S socket display -p '#{pid}' > pids",
+    'until [ -s job ]; do sleep 0.02; done; cat job >> pids',
+    'nohup sleep 306 >/dev/null 2>&1 & echo $! >> pids',
+  ];
+  const steps = [{ run: daemons.join('; ') }, { run: 'sleep 307', daemon: true }, { say: 'ok' }];
+  const made = rig(once(...steps), { permissions: 'allow' });
+  await run(made);
+  const pids = readFileSync(join(made.directory, 'pids'), 'utf8').trim().split('\n').map(Number);
+  onTestFinished(() => {
+    for (const pid of pids.filter(isAlive).reverse()) process.kill(pid);
+  });
+  await gone(await commandPid(made, 'sleep 307'));
+  expect(pids.filter(isAlive)).toHaveLength(3);
+});
+
+test("the next start ends the agy of a host that was killed, and leaves a living host's alone", async () => {
+  const rules = [{ when: 'go', steps: [{ run: 'sleep 308', waitMs: 600_000 }] }];
+  const made = rig({ neverExits: true, rules }, { permissions: 'allow', terminationGraceMs: 50 });
+  const host = script(made);
+  const command = await commandPid(made, 'sleep');
+  const agy = made.sim.starts('acp')[0]?.pid ?? 0;
+  await made.send('hello');
+  expect(isAlive(agy)).toBe(true);
+
+  host.kill('SIGKILL');
+  await event(host, 'exit');
+  await rig({}, { stateDir: made.stateDir }).send('hello');
+  await gone(agy, command);
+  expect(isAlive(made.sim.starts('acp')[1]?.pid ?? 0)).toBe(true);
+});
+
+test('a note of a run never ends the process that now has its id', async () => {
+  const bystander = spawn('sleep', ['309']);
+  onTestFinished(() => void bystander.kill());
+  const made = rig();
+  await made.send('hello');
+  const folder = join(made.stateDir, 'running');
+  const path = join(folder, readdirSync(folder)[0] ?? '');
+  const note = JSON.parse(readFileSync(path, 'utf8'));
+  await made.provider.close();
+  const owner = `${spawnSync('true').pid} 0`;
+  writeFileSync(path, JSON.stringify({ ...note, data: { ...note.data, pid: bystander.pid, owner } }));
+
+  await rig({}, { stateDir: made.stateDir }).send('hello');
+  expect(existsSync(path)).toBe(false);
+  expect(isAlive(bystander.pid ?? 0)).toBe(true);
+});
+
+test('a warning that agy has carried on after does not explain a later crash', async () => {
+  const warning = { stderr: 'Account ineligible: Antigravity is not currently available in your location\n' };
+  const rules = [
+    { when: 'one', steps: [warning, { gate: 'logged' }, { say: 'fine' }], times: 1 },
+    { when: 'two', steps: [{ say: 'Half' }, { crash: 1 }], times: 1 },
+  ];
+  const { chat, sim, stateDir } = rig({ rules });
+  const say = chat();
+  const first = say('one');
+  await vi.waitFor(() => expect(readdirSync(join(stateDir, 'logs'))).toHaveLength(1), 20_000);
+  sim.open('logged');
+  await first;
+  expect((await say('two')).error).toBeUndefined();
+});
+
 test('an idle process ends, but not while it runs a server for the user', async () => {
   const server = { run: 'until [ -e stop ]; do sleep 0.05; done', daemon: true };
   const made = rig(
@@ -92,7 +182,8 @@ test('an idle process ends, but not while it runs a server for the user', async 
   await made.send('other chat');
   await made.sim.until((record) => record.type === 'request' && record.method === 'session/close');
   const [agy = 0, command] = [made.sim.starts('acp')[0]?.pid, await commandPid(made, 'until')];
-  expect([agy, command].map(isAlive)).toEqual([true, true]);
+  expect(isAlive(agy)).toBe(true);
+  expect(isAlive(command)).toBe(true);
 
   writeFileSync(join(made.directory, 'stop'), '');
   await gone(agy);

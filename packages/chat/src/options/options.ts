@@ -85,8 +85,9 @@ function describe(issue: z.core.$ZodIssue): string[] {
     );
   }
   const hint = issue.code === 'invalid_value' ? suggest(String(issue.input), issue.values.map(String)) : '';
-  const received =
-    path.at(-1) === 'apiKeyEnv' ? 'something else' : oneLine(JSON.stringify(issue.input) ?? 'nothing', 80);
+  // Whatever text stands in the wrong place among the accounts may be a key.
+  const mayBeKey = path[0] === 'accounts' && issue.input !== undefined;
+  const received = mayBeKey ? 'something else' : oneLine(JSON.stringify(issue.input) ?? 'nothing', 80);
   return [`"${path.join('.')}" must be ${issue.message}, got ${received}.${hint}`];
 }
 

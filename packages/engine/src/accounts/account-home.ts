@@ -29,7 +29,7 @@ export function prepareAgyDir(account: Account): void {
 export const accountFlags = (account: Account): string[] =>
   account.name === defaultAccount ? [] : [`--gemini_dir=${account.agyDir}`];
 
-/** Our own environment, without OpenCode's secrets or any other account's key. */
+/** Our own environment, without the host's secrets or any other account's key. */
 export function accountEnvironment(account: Account | undefined, config: EngineConfig): NodeJS.ProcessEnv {
   const withheld = withheldVariables(account, config);
   const inherited = Object.entries(process.env).filter(
@@ -52,7 +52,7 @@ export function withheldVariables(account: Account | undefined, config: EngineCo
 function requireKey({ name, apiKey, apiKeyEnv }: Account): string {
   if (apiKey) return apiKey;
   const fix = apiKeyEnv
-    ? `Set ${apiKeyEnv} where OpenCode starts, and restart it.`
-    : `Enter one with /connect in OpenCode, or name a variable in "accounts.${name}.apiKeyEnv".`;
-  throw new AgyError({ kind: 'signed-out', message: `The agy account "${name}" has no API key. ${fix}` });
+    ? `Set ${apiKeyEnv} in the environment that this program starts from, and start it again.`
+    : `Connect one in your client, or name a variable in "accounts.${name}.apiKeyEnv".`;
+  throw new AgyError({ kind: 'signed-out', what: `The agy account "${name}" has no API key`, fix });
 }

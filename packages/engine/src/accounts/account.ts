@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AccountOptions, EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
+import { keepSecret } from '../text/secrets.ts';
 
 export interface Account extends AccountOptions {
   name: string;
@@ -36,6 +37,10 @@ export const allAccounts = (config: EngineConfig, connectedKey?: string): Accoun
   accountNames(config).map((name) => readAccount(config, name, connectedKey));
 
 function readAccount(config: EngineConfig, name: string, connectedKey?: string): Account {
+  // All of them, since any account's agy can come across a key in a file or in our own environment.
+  for (const { apiKeyEnv } of [{ apiKeyEnv: 'GEMINI_API_KEY' }, ...Object.values(config.accounts)])
+    keepSecret(apiKeyEnv && process.env[apiKeyEnv]?.trim());
+  keepSecret(connectedKey?.trim());
   if (name === defaultAccount) {
     return { name, auth: 'login', automation: config.automation, agyDir: join(homedir(), '.gemini') };
   }

@@ -1,3 +1,5 @@
+import { withoutAnyKey } from '../text/secrets.ts';
+
 export type AgyErrorKind =
   | 'missing-binary'
   | 'outdated'
@@ -44,6 +46,8 @@ interface Facts {
   /** When a spent quota or a limit lifts, in epoch milliseconds. */
   resetsAt?: number;
   quotaScope?: QuotaScope;
+  /** Set when Google answered, and refused. */
+  httpStatus?: number;
   /** The model that Google names in the error. It need not be the one that the turn asked for. */
   model?: string;
   /** Another try may well work. */
@@ -63,6 +67,7 @@ export class AgyError extends Error {
   readonly detail?: string;
   readonly resetsAt?: number;
   readonly quotaScope?: QuotaScope;
+  readonly httpStatus?: number;
   readonly model?: string;
   readonly isTransient: boolean;
   readonly needsRestart: boolean;
@@ -70,15 +75,15 @@ export class AgyError extends Error {
   /** `message` is short for a `what` that needs no separate `fix`. */
   constructor(facts: Facts & (Wording | { message: string })) {
     const { what, fix, detail }: Wording = 'what' in facts ? facts : { what: facts.message.replace(/\.$/, '') };
-    super('what' in facts ? [`${what}.`, fix, detail].filter(Boolean).join(' ') : facts.message, {
-      cause: facts.cause,
-    });
+    const message = 'what' in facts ? [`${what}.`, fix, detail].filter(Boolean).join(' ') : facts.message;
+    super(withoutAnyKey(message), { cause: facts.cause });
     this.kind = facts.kind;
-    this.what = what;
-    this.fix = fix;
-    this.detail = detail;
+    this.what = withoutAnyKey(what);
+    this.fix = fix && withoutAnyKey(fix);
+    this.detail = detail && withoutAnyKey(detail);
     this.resetsAt = facts.resetsAt;
     this.quotaScope = facts.quotaScope;
+    this.httpStatus = facts.httpStatus;
     this.model = facts.model;
     this.isTransient = facts.isTransient ?? false;
     this.needsRestart = facts.needsRestart ?? (facts.kind === 'crash' || facts.kind === 'timeout');

@@ -69,7 +69,7 @@ export class HeadlessTransport implements Transport {
     // Two processes in one conversation write over each other.
     if (id) await this.release(id);
     const launch = installation.launch(binary, account, id ? [...args, '--conversation', id] : args, directory);
-    this.makeRoom();
+    this.makeRoom(this.sessions.size < maxProcesses ? [] : await this.serving());
     orUndefined(() => mkdirSync(staging, { recursive: true, mode: 0o700 }));
     const agy = new StreamProcess(launch, Math.min(startTimeoutMs, config.idleTimeoutMs));
     const session = new Session(this.context, agy, key, spec, model);
@@ -92,14 +92,19 @@ export class HeadlessTransport implements Transport {
   }
 
   /** Ends the process that has been idle longest, sparing those that still run a command if it can. */
-  private makeRoom(): void {
+  private makeRoom(serving: Session[]): void {
     const staying = [...this.sessions].filter(({ agy }) => !agy.stopping);
     if (staying.length < maxProcesses) return;
     const idle = staying.filter((session) => !session.inUse).sort((a, b) => a.lastUsed - b.lastUsed);
-    const leaving = idle.find((session) => !session.isServing) ?? idle[0];
+    const leaving = idle.find((session) => !serving.includes(session)) ?? idle[0];
     if (leaving) return leaving.abandon();
     const message = `${maxProcesses} headless agy processes are busy, which is the limit. Send the message again when one has finished.`;
     throw new AgyError({ kind: 'limited', message });
+  }
+
+  private async serving(): Promise<Session[]> {
+    const answers = [...this.sessions].map(async (session) => ((await session.isServing()) ? [session] : []));
+    return (await Promise.all(answers)).flat();
   }
 
   private live(): Session[] {

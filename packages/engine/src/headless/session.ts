@@ -39,8 +39,8 @@ export class Session implements Conversation {
   }
 
   /** agy still runs something for the user, such as a dev server. */
-  get isServing(): boolean {
-    return this.ranCommand && this.agy.process.runsCommands();
+  async isServing(): Promise<boolean> {
+    return this.ranCommand && (await this.agy.process.runsCommands());
   }
 
   take(spec: ConversationSpec): this {
@@ -94,12 +94,14 @@ export class Session implements Conversation {
     this.inUse = false;
     this.lastUsed = Date.now();
     const { keepWarmMs } = this.context.config;
-    if (keepWarmMs === 0) this.expire();
+    if (keepWarmMs === 0) void this.expire();
     else this.expireIn(keepWarmMs);
   }
 
-  private expire(): void {
-    if (this.isServing) this.expireIn(Math.min(Math.max(this.context.config.keepWarmMs, 100), commandCheckMs));
+  private async expire(): Promise<void> {
+    const isServing = this.ranCommand && (await this.isServing());
+    if (this.inUse) return;
+    if (isServing) this.expireIn(Math.min(Math.max(this.context.config.keepWarmMs, 100), commandCheckMs));
     else this.abandon();
   }
 

@@ -1,12 +1,12 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { onExit } from 'signal-exit';
 import split from 'split2';
 import { AgyError } from '../errors/agy-error.ts';
-import { classify, withoutSignInLinks } from '../errors/classify.ts';
-import { kill, killTree, listTree } from './process-tree.ts';
+import { classify, quoteAgy, withoutSignInLinks } from '../errors/classify.ts';
+import { withoutKeys } from '../text/secrets.ts';
+import { endWithThisProcess } from './live-runs.ts';
+import { kill, killTree, listTree, type ProcessRow, type Run, runVariable } from './process-tree.ts';
 import { RunLog } from './run-log.ts';
 
 export interface Launch {
@@ -19,24 +19,29 @@ export interface Launch {
 }
 
 const longLinesSkipped = { maxLength: 65_536, skipOverflow: true };
+/** agy takes up to 3 s to exit after it has said why. */
+const lastWordsMs = 10_000;
 
 /** One running agy. It never keeps this process alive, and neither it nor its commands outlive this process. */
-export class AgyProcess {
+export class AgyProcess implements Run {
+  readonly id = randomUUID();
   readonly child: ChildProcessWithoutNullStreams;
   readonly log: RunLog;
-  /** Settles once agy and everything that it started are gone, with the error for whoever still needed it. */
+  /** Settles once agy and its commands are gone, with the error for whoever still needed it. */
   readonly ended: Promise<AgyError>;
   /** The latest lines of stderr. */
   diagnostics: string[] = [];
-  private readonly runId = randomUUID();
+  readonly commandGroups: number[] = [];
+  private lastWords: { line: string; at: number }[] = [];
+  private lastOutputAt = 0;
   private reason?: AgyError;
 
   constructor(private readonly launch: Launch) {
-    this.log = new RunLog(launch.stateDir, this.runId);
+    this.log = new RunLog(launch.stateDir, this.id);
     this.child = spawn(launch.binary, launch.args, {
       cwd: launch.cwd,
-      env: { ...launch.env, OPENCODE_AGY_RUN: this.runId },
-      // Its own session, so that it cannot take the terminal from OpenCode. On Windows this would open a console.
+      env: { ...launch.env, [runVariable]: this.id },
+      // Its own session, so that it cannot take the terminal from the host. On Windows this would open a console.
       detached: process.platform !== 'win32',
       windowsHide: true,
     });
@@ -45,73 +50,91 @@ export class AgyProcess {
     for (const pipe of [stdin, stdout, stderr]) (pipe as Partial<Socket>).unref?.();
     // A write to a dead agy fails; `ended` reports why it died.
     stdin.on('error', () => {});
+    // Unlike `on`, this does not start the stream, which is its reader's to do.
+    stdout.prependListener('data', () => {
+      if (!stdin.writableEnded) this.lastOutputAt = performance.now();
+    });
     stderr.pipe(split(longLinesSkipped)).on('data', (line: string) => this.record(line));
     this.ended = this.watch();
+  }
+
+  get pid(): number | undefined {
+    return this.child.exitCode === null && this.child.signalCode === null ? this.child.pid : undefined;
   }
 
   /** Ends agy politely, then by force. `reason` is what its unfinished requests fail with. */
   async stop(reason?: AgyError): Promise<void> {
     this.reason ??= reason;
+    // Or a script that awaits this would run out of work, and exit.
+    this.child.ref();
+    // Listed first: agy leaves its background commands running, and they are then no longer its children.
+    if (this.pid) this.commandGroups.push(...(await this.commands()).map(({ group }) => group));
     this.child.stdin.end();
     this.child.kill('SIGTERM');
-    const force = setTimeout(() => this.kill(), this.launch.graceMs);
+    const force = setTimeout(() => killTree(this), this.launch.graceMs);
     await this.ended;
     clearTimeout(force);
   }
 
-  /** agy gives each command its own process group, which tells commands from its workers. */
-  runsCommands(): boolean {
-    return listTree(this.pid, this.runId).some((member) => member.group !== this.child.pid);
+  async runsCommands(): Promise<boolean> {
+    return (await this.commands()).length > 0;
   }
 
   /** Ends one conversation's commands, and leaves the others' running. */
-  killCommandsOf(conversationId: string): void {
-    const theirs = listTree(this.pid, this.runId).filter(
-      ({ group, details }) =>
-        group !== this.child.pid && details.includes(`ANTIGRAVITY_CONVERSATION_ID=${conversationId}`),
-    );
-    kill(theirs.map((member) => member.pid));
+  async killCommandsOf(conversationId: string): Promise<void> {
+    const variable = `ANTIGRAVITY_CONVERSATION_ID=${conversationId}`;
+    kill((await this.commands()).filter(({ details }) => details.includes(variable)));
   }
 
-  /** Undefined once agy has exited, since the number may then be somebody else's. */
-  private get pid(): number | undefined {
-    return this.child.exitCode === null && this.child.signalCode === null ? this.child.pid : undefined;
-  }
-
-  private kill(): void {
-    killTree(this.pid, this.runId);
+  /** agy gives each command its own process group, which tells commands from its workers. */
+  private async commands(): Promise<ProcessRow[]> {
+    return (await listTree(this)).filter(({ group }) => group !== this.child.pid);
   }
 
   private async watch(): Promise<AgyError> {
-    const forget = onExit(() => this.kill());
+    const forget = endWithThisProcess(this, this.launch.stateDir);
     const closed = new Promise((done) => this.child.once('close', done));
     const how = await new Promise<string>((done) => {
       this.child.on('error', (error) => done(error.message));
       this.child.once('exit', (code, signal) => done(signal ?? `exit code ${code}`));
     });
-    this.kill();
+    await killTree(this);
     forget();
     // Its last words may still be in the pipes, but a grandchild can hold those open for ever.
-    await Promise.race([closed, sleep(200)]);
+    let patience: NodeJS.Timeout | undefined;
+    await Promise.race([closed, new Promise((done) => (patience = setTimeout(done, 200)))]);
+    clearTimeout(patience);
     this.child.stdout.destroy();
     this.child.stderr.destroy();
     if (this.child.exitCode !== 0) this.log.write(`agy ended: ${how}`);
-    const crash = {
+    return this.reason ?? this.explainEnd(how);
+  }
+
+  private explainEnd(how: string): AgyError {
+    const since = (time: number): string[] => this.lastWords.filter(({ at }) => at > time).map(({ line }) => line);
+    const recently = performance.now() - lastWordsMs;
+    // agy has not stopped over a line that it carried on after, nor over any if it was killed or panicked.
+    const lines = since(Math.max(recently, this.lastOutputAt));
+    const gaveUp = this.child.signalCode === null && !lines.some((line) => /^(panic|fatal error): /.test(line));
+    const stated = classify(lines.slice(-5).join('\n'), this.log.path);
+    if (gaveUp && stated.kind !== 'failed') return stated;
+    return new AgyError({
       kind: 'crash',
       what: `agy stopped unexpectedly (${how})`,
       fix: 'If it happens again, run `opencode-agy doctor`.',
-    } as const;
-    return this.reason ?? classify(this.diagnostics.slice(-5).join('\n'), this.log.path, crash);
+      detail: quoteAgy(since(recently).slice(-5).join('\n'), this.log.path),
+      isTransient: true,
+    });
   }
 
   private record(raw: string): void {
-    const key = this.launch.env.GEMINI_API_KEY;
-    const line = withoutSignInLinks(key ? raw.replaceAll(key, '<key removed>') : raw);
+    const line = withoutSignInLinks(withoutKeys(raw));
     this.log.write(line);
     this.diagnostics = [...this.diagnostics.slice(-19), line];
+    this.lastWords = [...this.lastWords.slice(-19), { line, at: performance.now() }];
     // agy would now wait a minute for a browser. It does that to signed-in users too, and a new process works.
     if (/^Authentication required\.? (Please visit|<link)/i.test(line)) {
-      void this.stop(new AgyError({ ...classify(line), isTransient: true, needsRestart: true }));
+      void this.stop(new AgyError({ ...classify(line), isTransient: true }));
     }
   }
 }

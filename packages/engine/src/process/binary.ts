@@ -12,18 +12,25 @@ export interface Binary {
   fingerprint: string;
 }
 
-export async function findBinary(configured: string | undefined): Promise<Binary> {
-  const { AGY_PATH, AGY_BIN } = process.env;
-  const named = configured || AGY_PATH || AGY_BIN;
-  const path = named ? which.sync(named, { nothrow: true }) : (inUsualPlaces() ?? (await askLoginShell()));
-  const binary = path ? inspectBinary(resolve(path)) : undefined;
-  if (binary) return binary;
-  const source = configured ? 'The option "binary"' : AGY_PATH ? 'AGY_PATH' : 'AGY_BIN';
-  throw new AgyError({
+/** Each program called agy, best first, until the caller has the one that it wants. */
+export async function* findBinaries(configured: string | undefined): AsyncGenerator<Binary> {
+  const named = namedBinary(configured);
+  yield* inspectAll(named ? [which.sync(named.path, { nothrow: true })] : inUsualPlaces());
+  if (!named) yield* inspectAll([await askLoginShell()]);
+}
+
+/** `launcher` is the path of the IDE's launcher, if that was all there was. */
+export function notFound(configured: string | undefined, launcher?: string): AgyError {
+  const named = namedBinary(configured);
+  const problem = launcher ? "the Antigravity IDE's launcher, not the CLI" : 'not an executable file';
+  const install =
+    'Install the Antigravity CLI from https://antigravity.google, or set the option "binary" to its path.';
+  return new AgyError({
     kind: 'missing-binary',
-    message: named
-      ? `agy was not found. ${source} names ${named}, which is not an executable file. Correct it, or remove it to search PATH.`
-      : 'agy was not found. Install the Antigravity CLI from https://antigravity.google, or set the option "binary" to its path.',
+    what: 'agy was not found',
+    fix: named
+      ? `${named.source} names ${named.path}, which is ${problem}. Correct it, or remove it to search PATH.`
+      : `${launcher ? `${launcher} is ${problem}. ` : ''}${install}`,
   });
 }
 
@@ -32,8 +39,18 @@ export function inspectBinary(path: string): Binary | undefined {
   return info && { path, fingerprint: `${path}:${info.size}:${info.mtimeMs}` };
 }
 
-/** A desktop launcher gives OpenCode a bare PATH, so look in the install folders too. */
-function inUsualPlaces(): string | null {
+const inspectAll = (paths: (string | null | undefined)[]): Binary[] =>
+  paths.flatMap((path) => (path ? (inspectBinary(resolve(path)) ?? []) : []));
+
+function namedBinary(configured: string | undefined): { source: string; path: string } | undefined {
+  const { AGY_PATH, AGY_BIN } = process.env;
+  const [source, path] =
+    Object.entries({ 'The option "binary"': configured, AGY_PATH, AGY_BIN }).find(([, value]) => value) ?? [];
+  return source && path ? { source, path } : undefined;
+}
+
+/** A program that is started from the desktop has a bare PATH, so look in the install folders too. */
+function inUsualPlaces(): string[] {
   const { PATH, LOCALAPPDATA } = process.env;
   const folders = [
     PATH,
@@ -44,7 +61,7 @@ function inUsualPlaces(): string | null {
   ];
   // Never a relative hit: on Windows the search starts in the current folder, which a project controls.
   const hits = which.sync('agy', { path: folders.filter(Boolean).join(delimiter), all: true, nothrow: true });
-  return hits?.find((hit) => isAbsolute(hit) && hit !== resolve('agy.EXE')) ?? null;
+  return [...new Set(hits)].filter((hit) => isAbsolute(hit) && hit !== resolve('agy.EXE'));
 }
 
 function askLoginShell(): Promise<string | undefined> {

@@ -5,34 +5,40 @@ import * as z from 'zod/mini';
 import type { Account } from '../accounts/account.ts';
 import { accountEnvironment, prepareAgyDir } from '../accounts/account-home.ts';
 import type { EngineConfig } from '../config/config.ts';
+import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { StateFile } from '../state/state-file.ts';
 import type { Launch } from './agy-process.ts';
-import { type Binary, findBinary, inspectBinary } from './binary.ts';
+import { type Binary, findBinaries, inspectBinary, notFound } from './binary.ts';
+import { reapRuns } from './live-runs.ts';
 import { runToEnd } from './run-to-end.ts';
 
-const versionSchema = z.object({ fingerprint: z.string(), version: z.string() });
+const versionSchema = z.object({
+  fingerprint: z.string(),
+  version: z.string(),
+  /** The fingerprints of the IDE launchers that came first. */
+  skipped: z.optional(z.array(z.string())),
+});
+
+type Found = Binary & { version: string };
 
 /** The agy on this machine: where it is, how old it is, and how to start it for an account. */
 export class Installation {
-  private path?: string;
-  private known?: { fingerprint: string; version: Promise<string> };
+  private found?: Found;
+  private search?: Promise<Found>;
 
   constructor(private readonly config: EngineConfig) {}
 
-  async binary(): Promise<Binary> {
-    const binary = (this.path && inspectBinary(this.path)) || (await findBinary(this.config.binary));
-    this.path = binary.path;
-    return binary;
+  async binary(): Promise<Found> {
+    const { found } = this;
+    if (found && inspectBinary(found.path)?.fingerprint === found.fingerprint) return found;
+    this.search ??= this.find().finally(() => (this.search = undefined));
+    this.found = await this.search;
+    return this.found;
   }
 
   async version(): Promise<string> {
-    const binary = await this.binary();
-    if (this.known?.fingerprint !== binary.fingerprint) {
-      this.known = { fingerprint: binary.fingerprint, version: this.readVersion(binary) };
-      this.known.version.catch(() => (this.known = undefined));
-    }
-    return this.known.version;
+    return (await this.binary()).version;
   }
 
   /** `cwd` defaults to an empty folder of ours, so that no project's hooks apply to a process that all projects share. */
@@ -42,16 +48,31 @@ export class Installation {
     return { binary: binary.path, args, cwd, env: accountEnvironment(account, this.config), stateDir, graceMs };
   }
 
-  private async readVersion(binary: Binary): Promise<string> {
+  private async find(): Promise<Found> {
+    // First, so that an agy that was left behind is not still writing to a conversation that we resume.
+    await reapRuns(this.config.stateDir);
     // Remembered on disk, so that a cold start does not pay for a second process.
     const file = new StateFile(join(this.config.stateDir, 'agy-version.json'), versionSchema);
     const stored = file.read();
-    if (stored?.fingerprint === binary.fingerprint) return stored.version;
+    const launchers: Binary[] = [];
+    let firstFailure: AgyError | undefined;
+    for await (const binary of findBinaries(this.config.binary)) {
+      if (stored?.fingerprint === binary.fingerprint && !isLauncher(stored.version))
+        return { ...binary, version: stored.version };
+      const version = stored?.skipped?.includes(binary.fingerprint) ? undefined : await this.askVersion(binary);
+      if (AgyError.is(version)) firstFailure ??= version;
+      else if (!version || isLauncher(version)) launchers.push(binary);
+      else {
+        file.write({ fingerprint: binary.fingerprint, version, skipped: launchers.map((one) => one.fingerprint) });
+        return { ...binary, version };
+      }
+    }
+    throw firstFailure ?? notFound(this.config.binary, launchers[0]?.path);
+  }
+
+  private async askVersion(binary: Binary): Promise<string | AgyError> {
     const { stdout, failure } = await runToEnd(this.launch(binary, undefined, ['--version']), 15_000);
-    const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
-    if (!version) throw failure;
-    file.write({ fingerprint: binary.fingerprint, version });
-    return version;
+    return /\d+\.\d+\.\d+/.exec(stdout)?.[0] ?? failure;
   }
 
   private neutralFolder(): string {
@@ -60,6 +81,9 @@ export class Installation {
     return existsSync(folder) ? folder : homedir();
   }
 }
+
+/** The Antigravity IDE installs an `agy` too. It prints the version of the editor that it is built on, 1.99 or later. */
+const isLauncher = (version: string): boolean => version.startsWith('1.') && isAtLeast(version, '1.99.0');
 
 export const isAtLeast = (version: string, minimum: string): boolean => sortable(version) >= sortable(minimum);
 

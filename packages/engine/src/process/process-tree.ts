@@ -1,47 +1,93 @@
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
+import { readlinkSync } from 'node:fs';
 import { orUndefined } from '../errors/or-undefined.ts';
 
-interface Member {
+/** One start of agy. Everything that it starts inherits `id` in the variable `runVariable`. */
+export interface Run {
+  id: string;
+  /** Undefined once agy has exited, since the number may then be somebody else's. */
+  readonly pid?: number;
+  /** The process groups of commands that agy has been seen to run. */
+  readonly commandGroups?: number[];
+}
+
+export const runVariable = 'OPENCODE_AGY_RUN';
+
+export interface ProcessRow {
   pid: number;
+  parent: number;
   group: number;
+  hasTerminal: boolean;
   /** The command line, followed by the environment. */
   details: string;
 }
 
-/**
- * Every live process that descends from `root`, or that inherited `tag` in its environment. The tag finds the
- * commands that a dead agy has orphaned. Synchronous, because an exit hook cannot wait. Empty where there is no `ps`.
- */
-export function listTree(root: number | undefined, tag: string): Member[] {
-  const table = orUndefined(() =>
-    execFileSync('ps', ['axeww', '-o', 'pid=,ppid=,pgid=,command='], {
-      encoding: 'utf8',
-      maxBuffer: 256 * 1024 * 1024,
-      stdio: ['ignore', 'pipe', 'ignore'],
-    }),
-  );
-  const rows = [...(table ?? '').matchAll(/^ *(\d+) +(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, group, details]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    group: Number(group),
-    details: details ?? '',
-  }));
-  const members = new Set(rows.filter((row) => row.pid === root || row.details.includes(tag)));
-  // A set's iterator also visits what is added on the way.
-  for (const member of members) for (const row of rows) if (row.parent === member.pid) members.add(row);
-  return [...members].filter((member) => member.pid !== root);
+const psArgs = ['axeww', '-o', 'pid=,ppid=,pgid=,tty=,command='];
+const psOptions = { encoding: 'utf8', maxBuffer: 256 * 1024 * 1024, timeout: 10_000 } as const;
+const taskkillArgs = (pid: number): string[] => ['/pid', String(pid), '/t', '/f'];
+
+/** agy and all that it is running. Empty on Windows, and where there is no `ps`. */
+export async function listTree(run: Run): Promise<ProcessRow[]> {
+  return process.platform === 'win32' ? [] : selectTree(await output('ps', psArgs), run);
 }
 
-export function killTree(root: number | undefined, tag: string): void {
+export async function killTree(run: Run): Promise<void> {
+  if (process.platform !== 'win32') kill([...(await listTree(run)), run]);
+  else if (run.pid) await output('taskkill', taskkillArgs(run.pid));
+}
+
+/** For an exit hook, which cannot wait. */
+export function killTreesNow(runs: Run[]): void {
+  const now = (program: string, args: string[]): string =>
+    orUndefined(() => execFileSync(program, args, { ...psOptions, stdio: ['ignore', 'pipe', 'ignore'] })) ?? '';
   if (process.platform === 'win32') {
-    if (root) orUndefined(() => execFileSync('taskkill', ['/pid', String(root), '/t', '/f'], { stdio: 'ignore' }));
+    for (const { pid } of runs) if (pid) now('taskkill', taskkillArgs(pid));
     return;
   }
-  // Listed first: once agy is dead, its commands are no longer its children.
-  const members = listTree(root, tag).map((member) => member.pid);
-  kill(root ? [root, ...members] : members);
+  const table = now('ps', psArgs);
+  kill(runs.flatMap((run) => [...selectTree(table, run), run]));
 }
 
-export function kill(pids: number[]): void {
-  for (const pid of pids) orUndefined(() => process.kill(pid, 'SIGKILL'));
+export function kill(processes: { pid?: number }[]): void {
+  for (const { pid } of processes) if (pid) orUndefined(() => process.kill(pid, 'SIGKILL'));
 }
+
+/**
+ * agy, the commands that it has orphaned, and the children and process groups of both. A daemon is none of these: it
+ * has left its command's parent, group and output, as a tmux server or an ssh-agent does.
+ */
+function selectTree(table: string, run: Run): ProcessRow[] {
+  const rows = [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(.*)$/gm)].map(
+    ([, pid, parent, group, terminal = '', details = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      hasTerminal: !terminal.startsWith('?'),
+      details,
+    }),
+  );
+  const marked = rows.filter(({ details }) => details.includes(`${runVariable}=${run.id}`));
+  // What the user runs in such a tmux server is marked too, but has a marked parent or a terminal.
+  const isOrphan = (row: ProcessRow): boolean => !row.hasTerminal && !marked.some(({ pid }) => pid === row.parent);
+  const members = new Set([
+    ...rows.filter(({ pid }) => pid === run.pid),
+    ...marked.filter((row) => run.commandGroups?.includes(row.group) || (isOrphan(row) && isAttached(row))),
+  ]);
+  // A set's iterator also visits what is added on the way.
+  for (const member of members) {
+    for (const row of rows) if (row.parent === member.pid) members.add(row);
+    for (const row of marked) if (row.group === member.group) members.add(row);
+  }
+  return [...members];
+}
+
+/** Whether it still has the pipe or terminal that it was started on. Where that cannot be seen, whether it is a shell. */
+function isAttached({ pid, details }: ProcessRow): boolean {
+  if (process.platform !== 'linux') return /^\S*sh (-\w+ )*-\w*c /.test(details);
+  return [0, 1, 2].some((descriptor) =>
+    /^(pipe:|socket:|\/dev\/pts\/)/.test(orUndefined(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? ''),
+  );
+}
+
+const output = (program: string, args: string[]): Promise<string> =>
+  new Promise<string>((done) => execFile(program, args, psOptions, (_, stdout) => done(stdout))).catch(() => '');

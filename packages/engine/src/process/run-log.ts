@@ -13,7 +13,7 @@ export class RunLog {
   private bytes = 0;
 
   constructor(stateDir: string, runId: string) {
-    // Letters only: OpenCode retries an error that has "503" or the like anywhere in it, even in a path.
+    // Letters only: a host retries an error that has "503" or the like anywhere in it, even in a path.
     const suffix = runId.slice(0, 8).replace(/\d/g, (digit) => 'ghjkmnpqrs'.charAt(Number(digit)));
     this.path = join(stateDir, 'logs', `${new Date().toISOString().slice(0, 10)}-${suffix}.log`);
   }

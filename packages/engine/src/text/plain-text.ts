@@ -1,10 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
+import { withoutKeys } from './secrets.ts';
 
 // Controls other than tab and newline, and the marks that reorder what a terminal shows.
 const unsafe = /[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu;
 
-/** Text that a terminal shows as it is and does not act on. */
-export const plainText = (text: string): string => stripVTControlCharacters(text).replace(unsafe, '');
+/** Text that a terminal shows as it is and does not act on, with no API key in it. */
+export const plainText = (text: string): string => withoutKeys(stripVTControlCharacters(text).replace(unsafe, ''));
 
 /** The same, on one line of at most `limit` characters. */
 export function oneLine(text: string, limit = 120): string {

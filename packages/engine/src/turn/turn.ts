@@ -10,6 +10,7 @@ import {
   type TurnEnd,
   type TurnEvent,
 } from '../events/events.ts';
+import { maskingKeys } from '../text/secrets.ts';
 import type { Delivery } from './delivery.ts';
 
 /** One turn of agy, as its caller sees it. It can be read in several goes, and ends exactly once. */
@@ -153,10 +154,10 @@ export class Turn {
     this.onEnd(end);
   }
 
-  private deliver(event: TurnEvent): void {
+  private readonly deliver = maskingKeys<TurnEvent>((event) => {
     if (this.listener) this.listener(event);
     else this.queue.push(event);
-  }
+  });
 
   private timed(step: Step): Step {
     const now = performance.now();

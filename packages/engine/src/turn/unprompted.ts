@@ -2,6 +2,7 @@ import type { Account } from '../accounts/account.ts';
 import type { Lane } from '../config/limits.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { TurnEvent } from '../events/events.ts';
+import { withoutKeys } from '../text/secrets.ts';
 import type { Conversation, News } from '../transport/transport.ts';
 import type { TurnContext } from './context.ts';
 import { converse } from './converse.ts';
@@ -21,7 +22,7 @@ interface LastTurn {
 /** Passes on what agy says between turns. When it speaks or acts, that is a turn of its own. */
 export function newsHandler(context: TurnContext, last: LastTurn): (news: News) => void {
   return (news) => {
-    if (news.type !== 'unprompted') return last.onAside?.(news);
+    if (news.type !== 'unprompted') return last.onAside?.(withoutKeys(news));
     const { account, lane, onAside } = last;
     const { id, model } = news.conversation;
     const turn = openTurn(context, { lane, route: { account: account.name, reason: 'unprompted' } });

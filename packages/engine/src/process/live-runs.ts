@@ -1,0 +1,56 @@
+import { readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { basename, join } from 'node:path';
+import { onExit } from 'signal-exit';
+import * as z from 'zod/mini';
+import { orUndefined } from '../errors/or-undefined.ts';
+import { isRunning, thisProcess } from '../state/holder.ts';
+import { StateFile, stateFilesIn } from '../state/state-file.ts';
+import { kill, killTreesNow, listTree, type Run, runVariable } from './process-tree.ts';
+
+const noteSchema = z.object({ id: z.uuid(), pid: z.number(), owner: z.string(), machine: z.string() });
+type Note = z.infer<typeof noteSchema>;
+
+const live = new Map<Run, StateFile<Note>>();
+let removeExitHook: (() => void) | undefined;
+
+/**
+ * Sees to it that a run ends with this process: by an exit hook, or, if this process is killed outright, by a note for
+ * `reapRuns`. Returns what to call once the run has ended.
+ */
+export function endWithThisProcess(run: Run, stateDir: string): () => void {
+  const file = new StateFile(join(notesIn(stateDir), `${run.id}.json`), noteSchema);
+  // Windows ends a process's children with it.
+  if (run.pid && process.platform !== 'win32')
+    file.write({ id: run.id, pid: run.pid, owner: thisProcess(), machine: thisMachine() });
+  live.set(run, file);
+  removeExitHook ??= onExit(() => {
+    killTreesNow([...live.keys()]);
+    for (const note of live.values()) note.remove();
+  });
+  return () => {
+    file.remove();
+    live.delete(run);
+    if (live.size > 0) return;
+    removeExitHook?.();
+    removeExitHook = undefined;
+  };
+}
+
+/** Ends the runs whose owner is gone. Only a process that carries the run's own id is taken for agy. */
+export async function reapRuns(stateDir: string): Promise<void> {
+  for (const path of stateFilesIn(notesIn(stateDir))) {
+    const file = new StateFile(path, noteSchema);
+    const note = z.uuid().safeParse(basename(path, '.json')).success ? file.read() : undefined;
+    if (note?.machine !== thisMachine() || (await isRunning(note.owner))) continue;
+    const tree = await listTree(note);
+    const isAgy = tree.some(({ pid, details }) => pid === note.pid && details.includes(`${runVariable}=${note.id}`));
+    kill(isAgy ? tree : await listTree({ id: note.id }));
+    file.remove();
+  }
+}
+
+const notesIn = (stateDir: string): string => join(stateDir, 'running');
+
+/** A home folder can be shared with a container or another machine, where process ids mean something else. */
+const thisMachine = (): string => `${hostname()} ${orUndefined(() => readlinkSync('/proc/self/ns/pid')) ?? ''}`;
