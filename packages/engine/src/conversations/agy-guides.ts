@@ -1,6 +1,7 @@
 import { relative, sep } from 'node:path';
 
-const guides = /^(config\/(plugins\/[^/]+\/)?skills|skills|antigravity-cli\/(skills|builtin|mcp))\//;
+// No hidden files: a skill may keep its keys in `.env`.
+const guides = /^(config\/(plugins\/[^/]+\/)?skills|skills|antigravity-cli\/(skills|builtin|mcp\/[^/]+))(\/[^./][^/]*)+$/;
 
 /**
  * Whether a plain path is one of agy's own skills or tool descriptions. Links are not followed, because people

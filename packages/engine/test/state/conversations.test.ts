@@ -31,6 +31,9 @@ test.each([
   ['antigravity-cli/brain/other/task.md', false],
   ['skills/../oauth_creds.json', false],
   ['config/mcp_config.json', false],
+  ['antigravity-cli/mcp/github/create_issue.json', true],
+  ['antigravity-cli/mcp/mcp_config.json', false],
+  ['skills/pdf/.env', false],
   ['../skills/pdf/SKILL.md', false],
 ])("a read of %s in agy's folder is agy's own business: %s", (path, isInternal) => {
   const account = resolveAccount(defaultConfig(), defaultAccount);
