@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
-import { basename, relative } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import type { PrivateFolder } from '../channel/private-folder.ts';
 import type { Step } from '../events/events.ts';
-import { isInside, realPath, underFolder } from '../state/paths.ts';
+import { isInside, isTooLong, realPath, underFolder } from '../state/paths.ts';
 
 /** Each costs a few system calls. */
 const maxWordsFollowed = 100;
@@ -10,7 +10,11 @@ const maxWordsFollowed = 100;
 /** Whether a step reaches into the folder, or one of its siblings. What a program does once it runs cannot be seen. */
 export function touchesFolder({ root, path }: PrivateFolder, { action, input, directory }: Step): boolean {
   const real = realPath(root);
-  const leadsThere = (from: string, to: string): boolean => isInside(real, realPath(underFolder(from, to)));
+  const leadsThere = (from: string, to: string): boolean => {
+    // A command's word can be any length, and one that is too long even in its plain form is no path.
+    const usable = [underFolder(from, to), resolve(from, to)].find((form) => !isTooLong(form));
+    return usable !== undefined && isInside(real, realPath(usable));
+  };
   const namesIt = (text: string): boolean => {
     // `~` and `$HOME` both come before this.
     const underHome = isInside(homedir(), root) ? [`/${relative(homedir(), root)}`] : [];

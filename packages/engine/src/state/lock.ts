@@ -15,6 +15,7 @@ type Unlock = () => void;
 
 const opening = 'opencode-agy ';
 const unsignedLifeMs = 5000;
+const retryMs = 2000;
 
 /**
  * The lock files that this process holds, so that its own turns take turns even if the disk takes no file. Global,
@@ -81,9 +82,15 @@ function discard(file: string): void {
   try {
     unlinkSync(file);
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') return;
-    setTimeout(() => !held.has(file) && readText(file) === opening + thisProcess() && discard(file), 2000).unref();
+    if (errorCode(error) !== 'ENOENT') discardLater(file);
   }
+}
+
+function discardLater(file: string): void {
+  setTimeout(() => {
+    if (held.has(file)) discardLater(file);
+    else if (readText(file) === opening + thisProcess()) discard(file);
+  }, retryMs).unref();
 }
 
 async function takeOver(path: string): Promise<Unlock | undefined> {

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
 import { readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 
 const maxPathLength = 4096;
 const maxPathDepth = 256;
 const maxLinks = 40;
+
+export const overPathLimit = `more than ${maxPathLength} characters or ${maxPathDepth} levels`;
 
 /** An id from a host or from agy as one harmless file name, which no other id has. */
 export function fileName(id: string): string {
@@ -20,10 +22,7 @@ export function fileName(id: string): string {
 
 /** Where a path really leads, even if the file or a link's target does not exist yet. Throws if it is too long. */
 export function realPath(path: string): string {
-  if (isTooLong(path)) {
-    const what = `A path may have ${maxPathLength} characters and ${maxPathDepth} levels, and this one has more`;
-    throw new AgyError({ kind: 'bad-input', what });
-  }
+  if (isTooLong(path)) throw new AgyError({ kind: 'bad-input', what: `The path has ${overPathLimit}` });
   // One count for the whole path: with a count for each level, links that loop would take for ever.
   let links = 0;
   const follow = (from: string): string => {
@@ -39,7 +38,7 @@ export function realPath(path: string): string {
   return follow(path);
 }
 
-const isTooLong = (path: string): boolean =>
+export const isTooLong = (path: string): boolean =>
   path.length > maxPathLength || path.split(/[\\/]/).length > maxPathDepth + 1;
 
 export function isInside(folder: string, path: string): boolean {
@@ -50,11 +49,3 @@ export function isInside(folder: string, path: string): boolean {
 /** An absolute path, with `..` left for the file system to follow: after a link it does not lead where it seems to. */
 export const underFolder = (folder: string, path: string): string =>
   isAbsolute(path) ? path : `${folder}${sep}${path}`;
-
-/** The path in its plain form, or undefined if it is too long or that would be another file than the one it leads to. */
-export function plainPath(folder: string, path: string): string | undefined {
-  const given = underFolder(folder, path);
-  if (isTooLong(given)) return undefined;
-  const plain = resolve(folder, path);
-  return !path.includes('..') || orUndefined(() => realPath(plain) === realPath(given)) ? plain : undefined;
-}

@@ -70,8 +70,8 @@ function retryAll(): void {
   for (const [path, kept] of [...unsaved]) {
     if (readText(path) !== kept.inPlaceOf) unsaved.delete(path);
     else kept.failure?.retry();
-    // The disk still refuses, and asking for every file would stall the host.
-    if (kept.failure && unsaved.has(path) && causes.has(errorCode(kept.failure.error) ?? '')) return;
+    // The disk still refuses, and asking for every file would stall the host. The next round starts with another.
+    if (kept.failure && unsaved.has(path) && errorCode(kept.failure.error)) return;
   }
   if (unsaved.size > 0) return;
   clearInterval(timer);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Denial, Step, Verdict } from '../events/events.ts';
 import { touchesHookDenial } from '../hook/hook.ts';
+import { isTooLong, overPathLimit } from '../state/paths.ts';
 import type { Conversation, ConversationSpec, WirePermission } from '../transport/transport.ts';
 import { Backstop } from './backstop.ts';
 import type { TurnContext } from './context.ts';
@@ -16,6 +17,13 @@ interface Ruling {
 const rulingsOf = new WeakMap<object, Map<string, Ruling>>();
 /** A subagent's steps have no end that we see, so the oldest rulings make room. */
 const maxRulings = 256;
+
+const longPathDenial: Denial = {
+  allow: false,
+  by: 'rule',
+  reason: `its path has ${overPathLimit}`,
+  feedback: `That path has ${overPathLimit}. Use a shorter one.`,
+};
 
 /** Gets each step one verdict, at the hook or at agy's own request, whichever comes first. */
 export class Judge {
@@ -86,6 +94,7 @@ export class Judge {
   }
 
   private unasked(step: Step): Verdict | undefined {
+    if ('path' in step.action && isTooLong(step.action.path ?? '')) return longPathDenial;
     if (this.conversation.hook?.isTouchedBy(step)) return touchesHookDenial;
     if (needsNoVerdict(step)) return { allow: true };
     return this.standingDenial ?? (this.spec.relay?.owns(step) ? { allow: true } : undefined);

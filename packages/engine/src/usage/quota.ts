@@ -36,8 +36,10 @@ const output = z.object({ command: z.object({ data: z.object({ groups: z.array(g
 export function parseQuota(stdout: string, at: number): QuotaReading | undefined {
   for (const text of [stdout, ...stdout.split('\n')]) {
     const groups = orUndefined(() => output.parse(JSON.parse(text)).command.data.groups) ?? [];
-    const windows = groups.flatMap(({ name, buckets }) => (buckets ?? []).flatMap((raw) => toWindow(name, raw)));
-    if (windows.length > 0) return { at, windows };
+    const listed = groups.flatMap(({ name, buckets }) =>
+      (buckets ?? []).flatMap((raw) => bucket.safeParse(raw).data ?? []).map((found) => ({ name, ...found })),
+    );
+    if (listed.length > 0) return { at, windows: listed.filter(({ disabled }) => !disabled).map(toWindow) };
   }
   return undefined;
 }
@@ -69,6 +71,7 @@ export function describeQuota({ at, windows }: QuotaReading, now: number): strin
     ...(quota.group === windows[index - 1]?.group ? [] : [quota.group]),
     ...describeWindow(quota, at, now).map((line, row) => `  ${(row ? '' : quota.window).padEnd(width)} ${line}`),
   ]);
+  if (lines.length === 0) lines.push('No quota applies to this account');
   return [...lines, now - at < 60_000 ? 'Read just now' : `Read ${span(now - at)} ago`];
 }
 
@@ -89,12 +92,10 @@ const lengths = new Map([
   ['weekly', '7d'],
 ]);
 
-function toWindow(name: string, raw: unknown): QuotaWindow[] {
-  const { data } = bucket.safeParse(raw);
-  if (!data || data.disabled) return [];
+function toWindow(data: z.infer<typeof bucket> & { name: string }): QuotaWindow {
   const remaining = Math.min(Math.max(data.remaining_fraction, 0), 1);
   const resetsAt = Date.parse(data.reset_time ?? '') || undefined;
-  return [{ group: oneLine(name, 60), window: oneLine(data.window ?? data.id ?? '', 24), remaining, resetsAt }];
+  return { group: oneLine(data.name, 60), window: oneLine(data.window ?? data.id ?? '', 24), remaining, resetsAt };
 }
 
 const quotaFile = (stateDir: string, account: string): StateFile<QuotaReading> =>

@@ -38,7 +38,7 @@ let file: StateFile<string>;
 let conversations: Conversations;
 
 beforeEach(() => {
-  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'setTimeout'] });
   stateDir = mkdtempSync(join(tmpdir(), 'disk-'));
   file = new StateFile(join(stateDir, 'file.json'), z.string());
   conversations = new Conversations(stateDir);
@@ -113,14 +113,17 @@ describe.each([
     expect(new other.Conversations(stateDir).read('c')?.stamp).toBeUndefined();
   });
 
-  test('the turns of this process still take turns, also with a lock from before', async () => {
+  test('the turns of this process still take turns, and leave no lock once the disk is back', async () => {
     const path = join(stateDir, 'conversations', 'c.json');
     const first = await conversations.lock('c', {});
     disk.fault = fault;
     first();
     const second = await conversations.lock('c', {});
     expect(tryLock(path)).toBeUndefined();
+    vi.runOnlyPendingTimers();
     second();
+    repairDisk();
+    expect(existsSync(`${path}.lock`)).toBe(false);
   });
 
   test('a file that cannot be staged is an error that names the disk', () => {

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fileName, plainPath, realPath } from '../../src/state/paths.ts';
+import { fileName, realPath } from '../../src/state/paths.ts';
 
 test.each([
   ['ses_4f1a-B', 'ses_4f1a-B'],
@@ -32,8 +32,7 @@ test.each([
   ['45,000 levels and back', `${'a/../'.repeat(45_000)}b`],
   ['one long name', 'a'.repeat(5000)],
 ])('a path of %s is refused', (_, path) => {
-  expect(() => realPath(`/${path}`)).toThrow('4096 characters and 256 levels');
-  expect(plainPath('/', path)).toBeUndefined();
+  expect(() => realPath(`/${path}`)).toThrow('4096 characters or 256 levels');
 });
 
 test('a link to a missing file is followed as the file system would', () => {

@@ -94,3 +94,9 @@ test('a disabled window does not apply', () => {
   const stdout = JSON.stringify({ command: { data: { groups: [{ name: 'Gemini Models', buckets }] } } });
   expect(parseQuota(stdout, 0)?.windows).toMatchObject([{ window: 'weekly' }]);
 });
+
+test('an account whose windows are all disabled has a reading that says so', () => {
+  const groups = [{ name: 'Gemini Models', buckets: [{ window: '5h', remaining_fraction: 1, disabled: true }] }];
+  const reading = parseQuota(JSON.stringify({ command: { data: { groups } } }), 0);
+  expect(reading && describeQuota(reading, 0)).toContain('No quota applies to this account');
+});
