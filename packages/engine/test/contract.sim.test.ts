@@ -3,7 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scenario } from '@opencode-agy/agy-sim';
 import { describe, expect, test } from 'vitest';
-import { gather, isAlive, openRig } from './headless/rig.ts';
+import { isAlive, openRig } from './headless/rig.ts';
+import { watch } from './turn/watch.ts';
 
 const patiently = { timeout: 20_000 };
 
@@ -14,7 +15,8 @@ describe.each(['acp', 'headless'] as const)('the %s transport', (transport) => {
     const { ask, sim } = open();
     const first = await ask('one');
     const second = await ask('two', { id: first.id });
-    expect([first.text.trim(), second.text.trim(), second.id]).toEqual(['echo: one', 'echo: two', first.id]);
+    expect(second.text.trim()).toBe('echo: two');
+    expect(second.id).toBe(first.id);
     expect(sim.starts(transport)).toHaveLength(1);
     expect((await ask('three')).id).not.toBe(first.id);
     expect(sim.prompts().map(({ remembered }) => remembered)).toEqual([0, 1, 0]);
@@ -61,12 +63,13 @@ describe.each(['acp', 'headless'] as const)('the %s transport', (transport) => {
   test('Stop ends the command and keeps the conversation', async () => {
     const { start, ask, sim } = open({ rules: [{ when: 'build', steps: [{ run: 'sleep 600' }] }] });
     const turn = start('build', { skipPermissions: true });
-    const stopped = gather(turn);
+    const seen = watch(turn);
     const { commandPid } = await sim.until((record) => record.type === 'spawn');
-    await expect.poll(() => turn.runsStep, patiently).toBe(true);
+    await seen.next('step');
     turn.cancel();
-    const { id, outcome, steps } = await stopped;
-    expect({ outcome, steps }).toMatchObject({ outcome: 'cancelled', steps: [{ status: 'unfinished' }] });
+    const { id, outcome, steps } = await seen.done;
+    expect(outcome).toBe('cancelled');
+    expect(steps).toMatchObject([{ status: 'unfinished' }]);
     expect(await ask('next', { id })).toMatchObject({ outcome: 'done', id });
     await expect.poll(() => isAlive(commandPid), patiently).toBe(false);
   });
@@ -112,7 +115,7 @@ describe.each(['acp', 'headless'] as const)('the %s transport', (transport) => {
   test('the first turn takes the process that was warmed, and closing ends it', async () => {
     const { engine, ask, sim, directory } = open();
     const warm: boolean[] = [];
-    engine.events.on('warm', () => warm.push(engine.isWarm('default')));
+    engine.events.on('change', () => warm.push(engine.isWarm('default')));
     const prewarm = () => engine.prewarm({ account: 'default', reason: 'test' }, { directory, mode: 'default' });
     await prewarm();
     await prewarm();

@@ -95,6 +95,7 @@ export class Work {
     const { step, isNew, wasRejected, overran } = this.steps.read(call) ?? {};
     if (!step) return undefined;
     this.answer.release();
+    if (isNew && step.status === 'running' && !this.isPastReply && !this.isAnswerDue) this.jobs.timerFired();
     this.isPastReply = true;
     if (isNew) this.goOnWithoutCommands((other) => other.id !== step.id && isDaemon(other));
     if (overran) this.callsSinceJob = 0;

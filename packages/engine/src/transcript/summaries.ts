@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { oneLine, plainText } from '../text/plain-text.ts';
 import { isConversationId, locate } from './agy-folder.ts';
 
-export interface Conversation {
+export interface ConversationSummary {
   id: string;
   /** The id, when there is nothing better. */
   title: string;
@@ -20,39 +21,51 @@ interface Sqlite {
   DatabaseSync: new (
     path: string,
     options: { readOnly: true },
-  ) => { prepare(sql: string): { all(): SummaryRow[] }; close(): void };
+  ) => { prepare(sql: string): { all(after: unknown): SummaryRow[] }; close(): void };
 }
+
+/** Reading is synchronous, so the thread is given back after each page. */
+export const pageSize = 1000;
 
 // Leaves out agy's own subagents, and sessions that never got a prompt.
 const query = `
-  SELECT conversation_id AS id, substr(coalesce(nullif(title, ''), preview), 1, 1000) AS title,
+  SELECT rowid AS place, conversation_id AS id, substr(coalesce(nullif(title, ''), preview), 1, 1000) AS title,
     last_modified_time AS time, workspace_uris AS uris
-  FROM conversation_summaries WHERE step_count > 0 AND coalesce(parent_conversation_id, '') = ''`;
+  FROM conversation_summaries WHERE rowid > ? AND step_count > 0 AND coalesce(parent_conversation_id, '') = ''
+  ORDER BY rowid LIMIT ${pageSize}`;
 
 /** What agy's summaries database lists. Empty when this runtime cannot read it, or it has other columns. */
-export async function readSummaries(agyDir: string): Promise<Conversation[]> {
+export async function readSummaries(agyDir: string): Promise<ConversationSummary[]> {
   const path = locate(agyDir, 'conversation_summaries.db');
   if (!path) return [];
   const specifier = 'node:sqlite';
   const sqlite: Sqlite | undefined = await import(specifier).catch(() => undefined);
   if (!sqlite) return [];
   // Even a read-only connection creates the write-ahead files. Without them no agy has it open, so they are not needed.
-  const untouched = existsSync(`${path}-wal`) ? undefined : select(sqlite, `${pathToFileURL(path)}?immutable=1`);
-  return parseSummaries(untouched ?? select(sqlite, path) ?? []);
+  const names = existsSync(`${path}-wal`) ? [path] : [`${pathToFileURL(path)}?immutable=1`, path];
+  for (const name of names) {
+    const summaries = await select(sqlite, name).catch(() => undefined);
+    if (summaries) return summaries;
+  }
+  return [];
 }
 
-function select({ DatabaseSync }: Sqlite, path: string): SummaryRow[] | undefined {
-  return orUndefined(() => {
-    const database = new DatabaseSync(path, { readOnly: true });
-    try {
-      return database.prepare(query).all();
-    } finally {
-      database.close();
+async function select({ DatabaseSync }: Sqlite, path: string): Promise<ConversationSummary[]> {
+  const database = new DatabaseSync(path, { readOnly: true });
+  try {
+    const statement = database.prepare(query);
+    const summaries: ConversationSummary[] = [];
+    for (let rows = statement.all(0); rows.length > 0; rows = statement.all(rows.at(-1)?.place)) {
+      summaries.push(...parseSummaries(rows));
+      await nextTurn();
     }
-  });
+    return summaries;
+  } finally {
+    database.close();
+  }
 }
 
-export function parseSummaries(rows: SummaryRow[]): Conversation[] {
+export function parseSummaries(rows: SummaryRow[]): ConversationSummary[] {
   // Thousands of conversations share a few folders.
   const directories = new Map<unknown, string | undefined>();
   return rows.flatMap(({ id, title, time, uris }) => {

@@ -113,7 +113,8 @@ export class TurnReader {
         return turn.emit(event);
       case 'context':
         this.messages?.noteModelCall();
-        if (!spec.command) this.checkHook();
+        // A size with no text before it may only be that of a session that has just been opened.
+        if (this.hasSpoken && !spec.command) this.checkHook();
         return turn.emit(event);
       case 'step':
         return this.onStep(event.step);

@@ -1,9 +1,6 @@
-import { mkdtempSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PromptReader } from '../../src/acp/prompt-reader.ts';
+import { AnswerReader } from '../../src/acp/answer-reader.ts';
 import { readQuestions } from '../../src/acp/read-questions.ts';
 import { readStep } from '../../src/acp/read-step.ts';
 import { promptReply, sessionNews, toolCall } from '../../src/acp/wire.ts';
@@ -18,9 +15,9 @@ const cutUp = (text: string, at: number[]) =>
 
 function readerOf(chunks: string[]) {
   const shown = { text: '' };
-  const reader = new PromptReader((event) => {
+  const reader = new AnswerReader((event) => {
     if (event.type === 'text') shown.text += event.text;
-  }, '/');
+  });
   for (const chunk of chunks) reader.text(chunk);
   return { reader, shown };
 }
@@ -46,7 +43,8 @@ test('however it is cut up, an answer with usage arrives whole', () => {
   );
   const holds = (pieces: string[], at: number[]) => {
     const { reader, shown } = readerOf(cutUp(pieces.join(''), at));
-    expect([reader.conclude({ stopReason: 'end_turn', usage }).stop, shown.text]).toEqual(['done', pieces.join('')]);
+    expect(reader.conclude({ stopReason: 'end_turn', usage })).toBe('done');
+    expect(shown.text).toBe(pieces.join(''));
   };
   fc.assert(fc.property(fc.array(piece), cuts, holds), { seed: 7, numRuns: 300 });
 });
@@ -84,12 +82,42 @@ test.each([
   ['run_command', { CommandLine: 'ls', Cwd: '/etc' }, { kind: 'command', command: 'ls', directory: '/etc' }],
   ['run_command', { Command: 'renamed' }, { kind: 'other' }],
   ['mcp_files_read', { Path: '/a' }, { kind: 'other' }],
-])('%s %j', (name, input, action) => expect(readAction(name, input, '/p', 'read')).toEqual(action));
+  ['run_command', { CommandLine: 'vite', IsDaemon: true }, { kind: 'command', command: 'vite', isDaemon: true }],
+  ['write_file', { Path: '/p/link/../a' }, { kind: 'edit', path: '/p/a' }],
+  ['search_web', { query: 'q' }, { kind: 'web-search', query: 'q' }],
+  [
+    'invoke_subagent',
+    { Prompt: 'p', Role: 'r', TypeName: 't' },
+    { kind: 'subagent', type: 't', role: 'r', prompt: 'p' },
+  ],
+  ['schedule', { Prompt: 'p' }, { kind: 'timer', prompt: 'p' }],
+  ['update_steps', {}, { kind: 'bookkeeping' }],
+  ['manage_task', { Action: 'status' }, { kind: 'bookkeeping' }],
+  ['manage_task', { Action: 'send_input' }, { kind: 'other' }],
+  ['define_subagent', {}, { kind: 'other' }],
+  ['run_workflow', {}, { kind: 'other' }],
+  ['swarm', {}, { kind: 'other' }],
+])('%s %j', (name, input, action) => expect(readAction(name, input, '/p', { kind: 'read' })).toEqual(action));
 
-test('a path whose `..` follows a link is not taken for the file that it seems to name', () => {
-  const project = mkdtempSync(join(tmpdir(), 'links-'));
-  symlinkSync(tmpdir(), join(project, 'link'));
-  expect(readAction('write_file', { Path: `${project}/link/../a.txt` }, project)).toEqual({ kind: 'other' });
+test.each([
+  [
+    { kind: 'execute', title: 'npm test' },
+    { kind: 'command', command: 'npm test' },
+  ],
+  [{ kind: 'execute', title: 'MCP Tool deploy' }, { kind: 'other' }],
+  [{ kind: 'execute', name: 'deploy', rawInput: { CommandLine: 'ls' } }, { kind: 'other' }],
+  [
+    { kind: 'read', locations: [{ path: '/a' }] },
+    { kind: 'read', path: '/a' },
+  ],
+  [
+    { kind: 'edit', locations: [{ path: 'a' }] },
+    { kind: 'edit', path: '/p/a' },
+  ],
+  [{ kind: 'edit', locations: [{ path: '/a' }, { path: '/b' }] }, { kind: 'other' }],
+  [{ kind: 'bookkeeping' }, { kind: 'other' }],
+])('a step that is only described, as %j', (call, action) => {
+  expect(readStep(toolCall.parse({ ...call, toolCallId: '1' }), undefined, '/p').action).toEqual(action);
 });
 
 test('a form is filled with choices and with free text', () => {

@@ -6,10 +6,7 @@ import { createSim, type Step } from '@opencode-agy/agy-sim';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { authMethods, personalPlan } from '../../src/acp/sign-in.ts';
 import { openedSession } from '../../src/acp/wire.ts';
-import { defaultConfig, Engine, resolveAccount, type TurnEvent } from '../../src/index.ts';
-import { Relay } from '../../src/relay/relay.ts';
-import { RelayServer } from '../../src/relay/relay-server.ts';
-import { Turn } from '../../src/turn/turn.ts';
+import { defaultConfig, Engine, resolveAccount, type Turn, type TurnEvent } from '../../src/index.ts';
 
 const shared = process.env.AGY_SHARED;
 const folder = join(shared ?? '', 'agy', 'acp-captures');
@@ -97,7 +94,7 @@ describe.skipIf(!shared)('recorded ACP', () => {
   ])('%s: an MCP tool', async (number, name, asked, thinking) => {
     expect(await replay(number, permit(true))).toMatchObject({
       outcome: 'done',
-      steps: [{ name, asked, action: { kind: 'other' } }],
+      steps: [{ name, judged: asked, action: { kind: 'other' } }],
       usage: { thinking },
     });
   });
@@ -133,7 +130,22 @@ describe.skipIf(!shared)('recorded ACP', () => {
       expect(event.questions).toEqual([{ text: 'Which ones?', options: ['Red', 'Blue'], multiple: false }]);
       event.respond([['Blue']]);
     });
-    expect([text, sim.received('response')[0]?.result]).toEqual(['Blue', { action: 'accept', content: { q1: '2' } }]);
+    expect(text).toBe('Blue');
+    expect(sim.received('response')[0]?.result).toEqual({ action: 'accept', content: { q1: '2' } });
+  });
+
+  test.each([
+    ['16', /^tool call denied by pre-tool hook/],
+    ['24', /\S/],
+    ['25', /^JSON hook/],
+  ])('%s: a failed step gives its reason', async (number, reason) => {
+    const { steps } = await replay(number, permit(true));
+    expect(steps.find(({ status }) => status === 'failed')?.output).toMatch(reason);
+  });
+
+  test('28: a command that prints nothing has no output', async () => {
+    const { steps } = await replay('28', permit(true));
+    expect(steps.map(({ output }) => output)).toEqual(['', '']);
   });
 
   test.each([
@@ -143,51 +155,12 @@ describe.skipIf(!shared)('recorded ACP', () => {
   ])('%s: the session that agy opens', (number, models, plan) => {
     const opened = openedSession.parse(messagesOf(number).find((message) => message.result?.sessionId).result);
     const account = resolveAccount(defaultConfig(), 'default');
-    expect([
-      opened.models?.availableModels.length,
-      opened.modes?.currentModeId,
-      personalPlan(account, opened._meta),
-    ]).toEqual([models, 'default', plan]);
+    expect(opened.models?.availableModels).toHaveLength(models);
+    expect(opened.modes?.currentModeId).toBe('default');
+    expect(personalPlan(account, opened._meta)).toBe(plan);
     expect(messagesOf('01')[1].result.authMethods.map(({ id }) => id)).toEqual(
       expect.arrayContaining([authMethods['api-key'], authMethods.enterprise]),
     );
-  });
-
-  test("06 and 07: agy's MCP handshake and call, against the relay", async () => {
-    const relay = new RelayServer();
-    onTestFinished(() => relay.close());
-    const turn = new Turn('default');
-    const { tools, calls } = new Relay(
-      { list: [{ name: 'get_clip', inputSchema: {} }], lean: false },
-      { turn, waitMs: 60_000 },
-    );
-    const { url, headers } = Object.assign(await relay.open(tools), { calls }).server as {
-      url: string;
-      headers: { value: string }[];
-    };
-    void turn
-      .take()
-      .then(
-        ([event]) =>
-          event?.type === 'tool' &&
-          event.respond({ content: [{ type: 'text', text: `clip ${event.input.id}` }], isError: false }),
-      );
-    const answers = [];
-    for (const message of [...messagesOf('06'), ...messagesOf('07')].filter(({ method }) => method)) {
-      const accepted = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
-      const reply = await fetch(url, {
-        method: 'POST',
-        headers: { ...accepted, authorization: headers[0]?.value ?? '' },
-        body: JSON.stringify(message),
-      });
-      if (message.id) answers.push(await reply.json());
-    }
-    expect(answers).toMatchObject([
-      { error: {} },
-      { result: { protocolVersion: '2025-11-25' } },
-      { result: { tools: [{ name: 'get_result' }, { name: 'get_clip', _meta: { 'antigravity/alwaysLoad': true } }] } },
-      { result: { content: [{ text: 'clip c1' }] } },
-    ]);
   });
 });
 

@@ -1,3 +1,4 @@
+import { createHook } from 'node:async_hooks';
 import { mkdirSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { join } from 'node:path';
@@ -30,6 +31,19 @@ test('lists the folders newest first, without links and sessions that got no pro
   symlinkSync(join(withFolders(), brain, 'new'), join(agyDir, brain, 'link'));
   writeFileSync(databasePath(agyDir), 'not a database');
   expect(await listConversations(agyDir)).toEqual(fromFolders);
+});
+
+test('lets other work run while it lists thousands', async () => {
+  const agyDir = newAgyDir();
+  for (let place = 0; place < 3100; place++)
+    mkdirSync(join(agyDir, 'antigravity-cli', 'brain', `c${place}`), { recursive: true });
+  writeTranscript(agyDir, 'c3099', prompt(0, 'Hello'));
+  const pauses = createHook({ init: (_id, type) => void (type === 'Immediate' && count++) });
+  let count = 0;
+  pauses.enable();
+  expect(await listConversations(agyDir)).toMatchObject([{ id: 'c3099' }]);
+  pauses.disable();
+  expect(count).toBeGreaterThan(2);
 });
 
 test('lists nothing where agy has never run', async () => {
