@@ -190,7 +190,7 @@ export class Agent {
     if (!this.offers.close) return true;
     return this.request('session/close', { sessionId }, this.config.terminationGraceMs).then(
       () => true,
-      (error) => !isBusy || AgyError.is(error, 'conversation-lost'),
+      (error) => !isBusy || !AgyError.is(error, 'timeout'),
     );
   }
 

@@ -18,7 +18,7 @@ export class AnswerReader {
 
   constructor(private readonly emit: (event: WireEvent) => void) {}
 
-  get usage(): Usage {
+  private get usage(): Usage {
     return addUsage(this.counted, this.estimated);
   }
 
@@ -27,9 +27,11 @@ export class AnswerReader {
     return this.isInModelCall && this.filter.holdsNotice;
   }
 
-  startCounting(): void {
-    this.counted = noUsage;
-    this.estimated = noUsage;
+  /** All that has been used since the last call. */
+  takeUsage(): Usage {
+    const { usage } = this;
+    this.counted = this.estimated = noUsage;
+    return usage;
   }
 
   /** A new prompt's reply will not count the model calls before it. */

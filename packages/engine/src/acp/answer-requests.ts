@@ -62,6 +62,7 @@ async function askPermission(
   gone?: AbortSignal,
 ): Promise<Verdict | undefined> {
   if (stream.onCancelling) return undefined;
-  if (asked.subagentId) stream.work.jobs.subagents.noteStep(asked.subagentId, asked.step, asked.at === 'hook');
+  if (!asked.subagentId) stream.outbox.noteActivity();
+  else stream.work.jobs.subagents.noteStep(asked.subagentId, asked.step, asked.at === 'hook');
   return stream.requests.ask<Verdict>((request) => ({ type: 'permission', ...asked, ...request }), gone);
 }

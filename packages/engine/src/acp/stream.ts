@@ -62,8 +62,7 @@ export class Stream {
     const { work, reader: earlier } = this;
     if (earlier) work.jobs.stopAwaitingCommands();
     const openSteps = earlier ? work.stepsInForeground() : [];
-    this.detach()?.resolve({ stop: 'taken-over', usage: work.answer.usage });
-    if (this.unread.length === 0) work.answer.startCounting();
+    if (earlier) this.detach('taken-over');
     return new Promise((resolve, reject) => {
       this.reader = { emit, resolve, reject, awaited: '' };
       for (const step of openSteps) emit({ type: 'step', step });
@@ -106,9 +105,7 @@ export class Stream {
   end(how: Reply['stop'] | AgyError): void {
     this.outbox.dropAll();
     this.work.close();
-    const reader = this.detach();
-    if (AgyError.is(how)) reader?.reject(how);
-    else reader?.resolve({ stop: how, usage: this.work.answer.usage });
+    this.detach(how);
   }
 
   /** agy does nothing more in this session, until it is prompted again. */
@@ -176,11 +173,13 @@ export class Stream {
     this.quiet = setTimeout(() => (this.quiet = setTimeout(then, 5)), ms);
   }
 
-  private detach(): Reader | undefined {
+  private detach(how: Reply['stop'] | AgyError): void {
     const { reader } = this;
     clearTimeout(this.quiet);
     this.reader = undefined;
     this.requests.putTo(undefined);
-    return reader;
+    const usage = this.work.answer.takeUsage();
+    if (AgyError.is(how)) reader?.reject(how);
+    else reader?.resolve({ stop: how, usage });
   }
 }

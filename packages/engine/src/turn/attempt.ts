@@ -51,7 +51,7 @@ export class Attempt {
       this.describe(conversation);
       await conversation.hook?.prepare();
       turn.signal.throwIfAborted();
-      const first = messages.compose(delivery, { isNew: !resumed, isSteering: false });
+      const first = messages.compose(delivery, { isNew: !resumed, callsToGo: 0 });
       this.sentTo = conversation.id;
       this.reader = new TurnReader(context, spec, turn, conversation);
       return await converse(this.reader, first, messages);

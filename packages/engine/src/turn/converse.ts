@@ -18,7 +18,7 @@ export async function converse(reader: TurnReader, first: Message, messages?: Me
   /** Steering that came too late for one prompt, and makes the next. */
   const late: Message[] = [];
   const steer = (delivery: Delivery): void => {
-    const message = messages?.compose(delivery, { isNew: false, isSteering: true });
+    const message = messages?.compose(delivery, { isNew: false, callsToGo: reader.isModelIdle ? 1 : 2 });
     if (message && !conversation.steer?.(message.content, message.onHeard)) late.push(message);
     reader.noteSteering();
   };

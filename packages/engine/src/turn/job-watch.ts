@@ -32,6 +32,10 @@ export class JobWatch {
     return this.commands.size > 0 || jobs.some(({ kind }) => kind === 'subagent');
   }
 
+  get isModelIdle(): boolean {
+    return this.endWait !== undefined || (this.commands.size > 0 && !this.turn.isWaiting);
+  }
+
   read(event: WireEvent): void {
     switch (event.type) {
       case 'text':

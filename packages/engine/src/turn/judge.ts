@@ -77,11 +77,11 @@ export class Judge {
     };
   }
 
-  /** Takes each marked step when it starts and when it ends. */
-  watch(step: Step): void {
+  /** Takes each marked step when it starts and when it ends. One that we have cancelled fails without running. */
+  watch(step: Step, isCancelled: boolean): void {
     if (step.status !== 'running') this.rulings.delete(step.id);
-    if (step.judged || (needsNoVerdict(step) && !this.conversation.hook?.isTouchedBy(step)))
-      this.backstop.forget(step.id);
+    const isExempt = needsNoVerdict(step) && !this.conversation.hook?.isTouchedBy(step);
+    if (step.judged || isExempt || (isCancelled && step.status !== 'done')) this.backstop.forget(step.id);
     else this.backstop.watch(step);
   }
 

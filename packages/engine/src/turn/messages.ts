@@ -41,7 +41,7 @@ export class Messages {
     return this.entries.some(({ callsToGo }) => callsToGo > 0);
   }
 
-  compose(delivery: Delivery, { isNew, isSteering }: { isNew: boolean; isSteering: boolean }): Message {
+  compose(delivery: Delivery, { isNew, callsToGo }: { isNew: boolean; callsToGo: number }): Message {
     const { conversations } = this;
     const { id, model } = this.conversation;
     const content = delivery.compose({
@@ -53,7 +53,7 @@ export class Messages {
     if (delivery.isFollowUp) return { content, onHeard: () => {} };
     const stamp = conversations.stamp(id);
     this.reportDisk();
-    const entry = { delivery, stamp, isHeard: false, isReported: false, callsToGo: isSteering ? 2 : 0 };
+    const entry = { delivery, stamp, isHeard: false, isReported: false, callsToGo };
     this.entries.push(entry);
     const onHeard = (): void => {
       if (entry.isHeard) return;
@@ -65,7 +65,7 @@ export class Messages {
   }
 
   noteModelCall(): void {
-    for (const entry of this.entries) if (entry.isHeard && entry.callsToGo > 0) entry.callsToGo--;
+    for (const entry of this.entries) if (entry.callsToGo > 0) entry.callsToGo--;
   }
 
   /** The model has stopped by itself, which it does not do with a message waiting. */

@@ -11,6 +11,8 @@ import type { Message, Messages } from './messages.ts';
 import type { Turn } from './turn.ts';
 import { Watchdog } from './watchdog.ts';
 
+type ShownEvent = Exclude<WireEvent, { type: 'heard' | 'usage' }>;
+
 /** Reads what a transport sends as a turn's events, one prompt after another. */
 export class TurnReader {
   hasSpoken = false;
@@ -54,7 +56,7 @@ export class TurnReader {
         watchdog.feed();
         if (event.type === 'heard') onHeard();
         else if (event.type === 'usage') turn.result.usage = addUsage(usedBefore, event.usage);
-        else this.receive(event);
+        else this.receiveSafely(event);
       });
       const reply = await Promise.race([replied, watchdog.stalled]);
       if (!reply) throw this.giveUp();
@@ -82,6 +84,11 @@ export class TurnReader {
     }
   }
 
+  /** No model call is under way, so the next one reads a message that is sent now. */
+  get isModelIdle(): boolean {
+    return this.jobs.isModelIdle;
+  }
+
   /** A new message from the user outweighs an earlier rejection. */
   noteSteering(): void {
     this.judge.standingDenial = undefined;
@@ -98,7 +105,16 @@ export class TurnReader {
     return new AgyError({ kind: 'timeout', what, fix: 'Ask it to go on, or raise the option "idleTimeoutMs".' });
   }
 
-  private receive(event: Exclude<WireEvent, { type: 'heard' | 'usage' }>): void {
+  /** An exception would otherwise end the connection, which other chats share. */
+  private receiveSafely(event: ShownEvent): void {
+    try {
+      this.receive(event);
+    } catch (error) {
+      this.turn.cancel(AgyError.from(error));
+    }
+  }
+
+  private receive(event: ShownEvent): void {
     const { turn, conversation, spec } = this;
     const relayError = spec.relay?.watch(event);
     if (relayError) return turn.cancel(relayError);
@@ -149,7 +165,7 @@ export class TurnReader {
     if (step.status !== 'running' && !turn.hasOpenStep(step.id) && conversation.background)
       turn.emit({ type: 'step', step: { ...step, status: 'running', output: undefined, exitCode: undefined } });
     turn.emit({ type: 'step', step });
-    if (!this.hasCancelled) this.judge.watch(step);
+    this.judge.watch(step, this.hasCancelled);
     const document = documentEvent(step, spec.account.agyDir, conversation.id);
     if (document) turn.emit(document);
   }

@@ -127,6 +127,15 @@ test('a server keeps its session while others are closed, until its job is stopp
   await expect.poll(() => isAlive(sim.received('spawn')[0]?.commandPid ?? 0)).toBe(false);
 });
 
+test('a server does not lift the cap on idle sessions', async () => {
+  const { play, send, sim, requests } = openChat();
+  await play([server, { say: 'Serving.' }]).done;
+  const oldest = await send('hi').done;
+  for (let count = 0; count < 32; count++) await send('hi').done;
+  await sim.until((record) => record.type === 'request' && record.method === 'session/close');
+  expect(requests('session/close').map(({ params }) => params.sessionId)).toEqual([oldest.id]);
+});
+
 test('an answer that does not come is given up, and shown when it does', async () => {
   const { play, sim, overhear } = openChat({}, { idleTimeoutMs: 3000 });
   const { onAside, unprompted } = overhear();

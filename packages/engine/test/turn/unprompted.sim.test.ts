@@ -23,6 +23,15 @@ test.each([undefined, 'ignored'] as const)('a timer wakes agy into a turn of its
   expect(engine.jobs(id)).toEqual([]);
 });
 
+test('its usage is its own', async () => {
+  const { play, overhear, sim } = openChat();
+  const { onAside, unprompted } = overhear();
+  await play(timer({ say: 'Checked.' }), allow, { onAside }).done;
+  sim.open('go');
+  const { usage } = await (await unprompted).done;
+  expect(usage.input + usage.cacheRead + usage.output).toBe(usage.context);
+});
+
 test('with nobody listening, its steps are denied', async () => {
   const { play, sim, directory } = openChat();
   await play(timer(write)).done;

@@ -2,7 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { allow, type Decide, leaveOpen, openChat, rejection, say } from './watch.ts';
+import { allow, type Decide, leaveOpen, openChat, rejection, say, slow } from './watch.ts';
 
 const touch = { run: 'touch made' };
 const withFeedback = { ...rejection, feedback: 'Use trash instead.' };
@@ -74,6 +74,26 @@ test.each(['before', 'after'])('a message sent just %s a rejection is answered',
   const moves = [() => seen.turn.steer?.(say('hello')), () => respond(rejection)];
   for (const move of order === 'before' ? moves : moves.toReversed()) move();
   expect(await seen.done).toMatchObject({ outcome: 'done', text: expect.stringContaining('echo: hello') });
+});
+
+test('after a steering message has been read, a rejection holds again', async () => {
+  const { play, sim } = openChat();
+  const seen = play([slow('true')], rejectTouch);
+  await seen.waiting();
+  sim.script({ rules: [{ when: 'hello', steps: [touch, { write: 'b.txt', content: 'x' }, { say: 'Oh.' }] }] });
+  seen.turn.steer?.(say('hello'));
+  expect((await seen.done).steps).toMatchObject([
+    { denial: rejection },
+    { denial: rejection },
+    { status: 'unfinished' },
+  ]);
+});
+
+test('a path of absurd depth fails no other chat', async () => {
+  const { play, send, sim } = openChat();
+  await play([{ read: 'a/'.repeat(45_000), verbatim: true }, { say: 'ok' }]).done;
+  expect((await send('next').done).outcome).toBe('done');
+  expect(sim.starts('acp')).toHaveLength(1);
 });
 
 test("a write to the hook's folder is denied unasked", async () => {
