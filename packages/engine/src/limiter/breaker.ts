@@ -1,4 +1,4 @@
-import { AgyError, type AgyErrorKind, type QuotaScope } from '../errors/agy-error.ts';
+import { AgyError, type QuotaScope } from '../errors/agy-error.ts';
 import type { Ledger } from './ledger.ts';
 import { when } from './local-time.ts';
 import type { Settings } from './settings.ts';
@@ -13,8 +13,12 @@ export interface FinishedTurn {
   probe: boolean;
 }
 
-// What Google refused, and waiting cures. A crash or a lost connection is not Google's word, and hits all chats at once.
-const refusals: AgyErrorKind[] = ['rate-limit', 'capacity'];
+/**
+ * What Google refused, and waiting may cure. A crash or a lost connection is not Google's word, and hits all chats at
+ * once. Status 400 is about one request.
+ */
+const isRefusal = ({ kind, httpStatus = 0 }: AgyError): boolean =>
+  kind === 'rate-limit' || kind === 'capacity' || (kind === 'failed' && httpStatus > 400);
 
 const everyModel = 'every model';
 const defaultModel = "agy's default model";
@@ -33,14 +37,14 @@ export function recordTurn(ledger: Ledger, turn: FinishedTurn, settings: Setting
   if (result === 'ok') {
     ledger.errorStreak = 0;
     ledger.breaker = undefined;
-  } else if (refusals.includes(result.kind)) {
+  } else if (isRefusal(result)) {
     const streak = ++ledger.errorStreak;
     const open = (cause: string): void => {
       ledger.breaker = { until: now + cooldownMs, cause };
     };
     if (result.kind === 'rate-limit') open('Google asked us to slow down');
-    else if (ledger.breaker) open('Google had no room for a trial turn');
-    else if (threshold > 0 && streak >= threshold) open(`Google had no room for ${streak} turns in a row`);
+    else if (ledger.breaker) open('Google refused a trial turn');
+    else if (threshold > 0 && streak >= threshold) open(`Google refused ${streak} turns in a row`);
   }
 }
 

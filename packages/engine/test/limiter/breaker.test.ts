@@ -20,7 +20,7 @@ test('four refusals in a row pause every lane, until a reset', async () => {
   const { limiter, other } = setUp();
   for (let turn = 0; turn < 4; turn++) await run(limiter, failure('capacity'));
   await expect(admit(limiter)).rejects.toThrow(
-    'Requests to agy are paused because Google had no room for 4 turns in a row. ' +
+    'Requests to agy are paused because Google refused 4 turns in a row. ' +
       'The pause ends at 12:05 (in 5m). Run `opencode-agy reset` to end it now.',
   );
   await expect(admit(other, { lane: 'automated' })).rejects.toMatchObject({ kind: 'limited' });
@@ -127,4 +127,15 @@ test('a spent balance closes every model', async () => {
   const { limiter } = setUp();
   await run(limiter, spent('account'), { quotaPerModel: true });
   await expect(admit(limiter, { model: 'claude-opus-5-5-low' })).rejects.toMatchObject({ quotaScope: 'account' });
+});
+
+test.each([
+  ['failed', 500, 1],
+  ['failed', 400, 0],
+  ['refused', 413, 0],
+  ['ineligible', 403, 0],
+] as const)('an error of kind %s with status %i adds %i to the streak', async (kind, httpStatus, streak) => {
+  const { limiter } = setUp();
+  await run(limiter, new AgyError({ kind, what: kind, httpStatus }));
+  expect(limiter.status().errorStreak).toBe(streak);
 });
