@@ -87,7 +87,7 @@ export class Chat {
   /** Records the answer as the client should show it from now on. A client may also drop one that did not end well. */
   noteAnswer(binding: Binding, text: TextHash, isComplete: boolean): void {
     const { id, history } = this.request;
-    const { entries } = history;
+    const entries = history.entries.slice(0, binding.hashes.length);
     const answers = [hashAnswers(entries, text), ...(isComplete ? [] : (binding.answers ?? []))];
     if (id !== undefined) this.parts.bindings.amend(id, binding, { answers });
     else if (isComplete) this.parts.bindings.save(this.keyByContent(entries, answers[0]), binding);

@@ -98,7 +98,7 @@ export class Chats implements ChatParts {
   }
 
   /** Hands what is new in a chat to the engine. */
-  private start(chat: Chat, destination: Parameters<TurnOwner['start']>[1]): Turn {
+  private start(chat: Chat, destination: Parameters<TurnOwner['start']>[1]): ReturnType<TurnOwner['start']> {
     const { history, instructions, tools, mode, jsonSchema, author, policy, connectedKey } = chat.request;
     // Before anything waits or starts, so that a message past the limit is refused at once.
     checkSize(toContent(history.entries.slice(history.firstUnanswered).at(-1)?.parts ?? []));
@@ -114,7 +114,7 @@ export class Chats implements ChatParts {
       onAside: chat.request.sends === 'aside' ? undefined : this.asideHandler(chat.request, started),
     });
     started.result = turn.result;
-    return turn;
+    return { turn, directory };
   }
 
   /** A method of its own, so that the handler, which outlives the turn, does not keep the history in memory. */

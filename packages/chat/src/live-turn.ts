@@ -20,7 +20,7 @@ export interface TurnOwner {
   /** The turns that are running or paused. */
   turns: Set<LiveTurn>;
   pauseLimitMs: number;
-  start(chat: Chat, destination: Omit<Destination, 'account' | 'directory'>): Turn;
+  start(chat: Chat, destination: Omit<Destination, 'account' | 'directory'>): { turn: Turn; directory: string };
   onEnd(chat: Chat, end: TurnEnd): void;
 }
 
@@ -36,6 +36,7 @@ export class LiveTurn implements Supervisor {
   private chat?: Chat;
   /** The engine's turn for the user's message. */
   private prompted?: Turn;
+  private directory = '';
   private binding?: Binding;
   private answer = new TextHash();
   private end: TurnEnd = { type: 'end', outcome: 'done', account: '', usage: noUsage };
@@ -198,11 +199,12 @@ export class LiveTurn implements Supervisor {
     // Answers come first, since agy takes no message while it is waiting for one.
     if (!isRepeat) this.calls.settle(results, results?.size ? unread : []);
     if (!hasNewMessage) return;
+    if (!this.hasWaitingMessage) this.noteAnswer(true);
     this.answer = new TextHash();
-    const { prompted, binding } = this;
+    const { prompted, directory } = this;
     if (!prompted || !this.running.has(prompted)) return this.start(chat);
-    if (prompted.steer && binding && !this.hasWaitingMessage && mode === earlier.mode && model === earlier.model)
-      return prompted.steer(chat.delivery({ ...binding, ...this.destination, heard }));
+    if (prompted.steer && !this.hasWaitingMessage && mode === earlier.mode && model === earlier.model)
+      return prompted.steer(chat.delivery({ ...this.destination, account: prompted.result.account, directory, heard }));
     this.hasWaitingMessage = true;
     this.stopWaiting();
   }
@@ -214,8 +216,10 @@ export class LiveTurn implements Supervisor {
   private start(chat: Chat): void {
     this.hasWaitingMessage = false;
     this.binding = undefined;
-    this.prompted = this.owner.start(chat, this.destination);
-    this.follow(this.prompted, this);
+    const { turn, directory } = this.owner.start(chat, this.destination);
+    this.prompted = turn;
+    this.directory = directory;
+    this.follow(turn, this);
   }
 
   private follow(turn: Turn, supervisor: Supervisor): void {
@@ -229,7 +233,7 @@ export class LiveTurn implements Supervisor {
   }
 
   private onTurnEnd(turn: Turn, end: TurnEnd): void {
-    const { chat, binding } = this;
+    const { chat } = this;
     if (turn !== this.prompted || !chat) {
       if (end.error) this.emit({ type: 'notice', text: `Between turns: ${end.error.message}` });
       if (!this.prompted) this.end = { ...end, outcome: 'done', error: undefined };
@@ -237,8 +241,13 @@ export class LiveTurn implements Supervisor {
     }
     this.end = end;
     if (this.hasWaitingMessage && !end.error) return this.start(chat);
-    if (binding && chat.request.history.answersMayChange) chat.noteAnswer(binding, this.answer, end.outcome === 'done');
+    if (!this.hasWaitingMessage) this.noteAnswer(end.outcome === 'done');
     this.owner.onEnd(chat, end);
+  }
+
+  private noteAnswer(isComplete: boolean): void {
+    const { chat, binding } = this;
+    if (binding && chat?.request.history.answersMayChange) chat.noteAnswer(binding, this.answer, isComplete);
   }
 
   private async *read(reader: object): AsyncGenerator<ChatEvent[]> {

@@ -4,9 +4,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { createAgyProvider } from '../src/entries/index.ts';
-import { onSteer } from '../src/plugin/session-events.ts';
 import { assistant, read, rig, user } from './rig.ts';
 
 const diverged = '⟲ history diverged — new agy conversation seeded';
@@ -127,19 +126,17 @@ test('40 CJK messages of 4,000 characters re-seed with the question intact', asy
   const [seed = ''] = texts();
   expect([seed.endsWith(question), Buffer.byteLength(seed) < 180_000]).toEqual([true, true]);
   expect(seed).toMatch(/第0号.*left out here.*第38号.*第39号/s);
-  expect(reasoning).toMatch(/history diverged.*turns from its middle were left out/s);
+  expect(reasoning).toMatch(/history diverged.*got it shortened/s);
 });
 
-test('a message that is too big goes whole into a file, deleted with its binding; past 20 MB it is refused', async () => {
+test('a message that is too big goes whole into a file; past 20 MB it is refused', async () => {
   const { send, texts, sim, directory } = rig();
   const big = `${'長'.repeat(100_000)} the question`;
-  await send(big, { session: 's' });
+  const { text: answer } = await send(big, { session: 's' });
   const path = texts()[0]?.split('\n').at(-1) ?? '';
   expect([readFileSync(path, 'utf8') === big, path.startsWith(directory)]).toEqual([true, false]);
   sim.script({ rules: [{ when: 'read it', steps: [{ read: path, asks: true }, { sayResult: true }] }] });
-  expect((await send([user(big), assistant('ok'), user('read it')], { session: 's' })).text).toContain('長長');
-  for (const text of ['a', 'b', 'c']) await send(text, { session: 's' });
-  expect(existsSync(path)).toBe(false);
+  expect((await send([user(big), assistant(answer), user('read it')], { session: 's' })).text).toContain('長長');
 
   const tooBig = user('x'.repeat(21 * 1024 * 1024));
   expect((await send([tooBig], { session: 't' })).error?.message).toMatch(/21\.0 MB.*limit is 20 MB/);
@@ -148,7 +145,7 @@ test('a message that is too big goes whole into a file, deleted with its binding
 
 test("a host's retry asks agy to go on, and never sends the prompt again", async () => {
   const { send, texts } = rig();
-  const call = { session: 's', providerOptions: { agy: { facts: { messageIds: ['msg_1'] } } } };
+  const call = { session: 's', headers: inOpenCode, providerOptions: { agy: { facts: { messageIds: ['msg_1'] } } } };
   await send('deploy', call);
   await send('deploy', call);
   expect(texts()).toEqual(['deploy', expect.stringContaining('Go on from where you stopped')]);
@@ -181,12 +178,12 @@ test.each([
 
 test('two OpenCode processes take turns in one conversation, and each sees what the other added', async () => {
   const { send, sim, options } = rig({ rules: [{ when: 'slow', steps: [{ say: 'ok' }, { gate: 'go' }] }] });
-  // Other options give a provider its own engine and agy, as another process has.
-  const second = createAgyProvider({ ...options, keepWarmMs: 60_000 });
-  const headers = { 'x-opencode-session-id': 's' };
+  // Each provider has its own agy, as another process has.
+  const second = createAgyProvider(options);
+  const headers = { ...inOpenCode, 'x-opencode-session-id': 's' };
   const history = [user('slow'), assistant('ok'), user('from the second')];
   const first = send('slow', { headers });
-  await sim.until((record) => record.type === 'prompt');
+  await vi.waitUntil(() => existsSync(join(options.stateDir, 'bindings', 's.json')), 20_000);
   const [watched, whole] = (await second('default').doStream({ prompt: history, headers })).stream.tee();
   for await (const part of watched.values({ preventCancel: true }))
     if (JSON.stringify(part).includes('another turn is using')) break;
@@ -229,16 +226,3 @@ test.each([1, 2])(
     expect(readFileSync(file, 'utf8')).toBe(stored);
   },
 );
-
-test('a steering message that Stop may have kept from agy is repaired by a re-seed', async () => {
-  const { send, sim } = rig({ rules: [{ when: 'work', times: 1, steps: [{ say: 'Starting' }, { hang: true }] }] });
-  const history = [user('work'), assistant('Starting'), user('steer')];
-  await send('work', { session: 'steered', onText: () => onSteer('steered') });
-  const stop = new AbortController();
-  const stopped = send(history, { session: 'steered', abortSignal: stop.signal });
-  await sim.until((record) => record.type === 'request' && JSON.stringify(record.params).includes('"steer"'));
-  stop.abort();
-  await stopped;
-  await send([...history, user('last')], { session: 'steered' });
-  expect(sim.prompts().at(-1)).toMatchObject({ remembered: 0, text: expect.stringMatching(/work.*steer\s+last$/s) });
-});

@@ -33,7 +33,7 @@ describe('a failure that agy labels a success', () => {
     ['region', { fail: 'FAILED_PRECONDITION (code 400): User location is not supported for the API use.' }],
     ['failed', { fail: 'Agent execution terminated due to error.' }],
     ['failed', { say: '' }],
-    ['failed', { stop: 'refusal' }],
+    ['refused', { stop: 'refusal' }],
   ] as const)('is final: %s %j', async (kind, step) => {
     const { send, texts } = rig(always(step));
     expect((await send('go')).error?.kind).toBe(kind);
@@ -126,21 +126,20 @@ describe('after the prompt is sent', () => {
   );
 
   test('a second crash is final', async () => {
-    const { send, texts } = rig(always({ crash: 2 }));
-    expect([(await send('go')).error?.kind, texts()]).toEqual(['crash', ['go', goOn]]);
+    const { send, texts } = rig(always({ say: 'So far. ' }, { crash: 2 }));
+    expect((await send('go')).error?.kind).toBe('crash');
+    expect(texts()).toEqual(['go', goOn]);
   });
 
-  test('every chat on a process that dies recovers', async () => {
-    const rules = [
-      { when: 'wait', steps: [{ hang: true } as const] },
-      { when: 'die', steps: [{ crash: 1 }] },
-    ];
-    const { send, sim } = rig({ rules });
-    const waiting = [send('wait 1'), send('wait 2')];
-    await vi.waitFor(() => expect(sim.prompts()).toHaveLength(2), 20_000);
-    const replies = await Promise.all([...waiting, send('die')]);
-    expect(replies.map(({ error }) => error)).toEqual([undefined, undefined, undefined]);
-    expect([sim.prompts().length, sim.starts('acp').length]).toEqual([6, 2]);
+  test('every chat on a process that dies recovers, and the account is not paused', async () => {
+    const { send, sim } = rig({ rules: [{ when: 'wait', steps: [{ say: 'So far. ' }, { hang: true }] }] });
+    let speaking = 0;
+    const onText = (text: string) =>
+      text.startsWith('So far') && ++speaking === 6 && process.kill(sim.starts('acp')[0]?.pid ?? Number.NaN, 'SIGKILL');
+    const replies = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => send(`wait ${n}`, { onText })));
+    expect(replies.flatMap(({ error }) => error ?? [])).toEqual([]);
+    expect(sim.prompts().filter(({ text }) => text.startsWith('wait'))).toHaveLength(6);
+    expect((await send('later')).text).toBe('echo: later');
   });
 
   test('the idle limit does not run while a tool does, and the limit on the whole turn always does', async () => {
@@ -164,7 +163,10 @@ describe('after the prompt is sent', () => {
     });
     expect((await send('write')).text).toBe('one, two, three');
     sim.script(always({ say: 'x' }, { stop: 'max_tokens' }));
-    expect(await send('more')).toMatchObject({ text: 'xxxx', reasoning: expect.stringContaining('still cut') });
+    const { text, reasoning, finish } = await send('more');
+    expect(text).toBe('xxxx');
+    expect(reasoning).toContain('still cut');
+    expect(finish?.finishReason.unified).toBe('length');
     expect(texts()).toHaveLength(6);
   });
 
@@ -184,7 +186,9 @@ describe('after the prompt is sent', () => {
   });
 
   test('a line above 32 MB fails that turn, and the next one works', async () => {
-    const { chat, texts } = rig(once({ raw: 'x'.repeat(1024), repeat: 40_000, newline: false }, { hang: true }));
+    const { chat, texts } = rig(
+      once({ think: 'hm' }, { raw: 'x'.repeat(1024), repeat: 40_000, newline: false }, { hang: true }),
+    );
     const say = chat();
     expect((await say('one')).error).toMatchObject({ kind: 'protocol', message: expect.stringContaining('32 MB') });
     await say('two');

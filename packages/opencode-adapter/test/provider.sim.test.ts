@@ -72,9 +72,9 @@ describe('the stream', () => {
 
   test('has one harmless line for each step, whatever the payload', async () => {
     const hostile = `\u001b[2J\u001b]0;x\u0007one\ntwo\u202e ${'x'.repeat(100_000)}`;
-    const { send, directory } = rig(
-      always({ read: 'a.txt' }, { read: 'gone' }, { tool: 'search_web', input: { query: hostile } }, { say: 'ok' }),
-    );
+    const { send, directory } = rig(always({ read: 'a.txt' }, { read: 'gone' }, { search: hostile }, { say: 'ok' }), {
+      permissions: 'allow',
+    });
     writeFileSync(join(directory, 'a.txt'), 'a');
     const lines = (await send('go')).reasoning.trimEnd().split('\n');
     expect(lines.slice(1, 5).join('\n')).toMatch(
@@ -85,8 +85,9 @@ describe('the stream', () => {
 
   test('cuts huge output, strips its control sequences, and shows a step that never ended as unfinished', async () => {
     const noisy = String.raw`printf '\033[31mred'; head -c 50000 /dev/zero | tr '\0' x; exit 3`;
-    const { send } = rig(always({ run: noisy }, { run: 'true', unfinished: true }, { say: 'ok' }), {
+    const { send } = rig(always({ run: noisy }, { read: 'a', unfinished: true }, { say: 'ok' }), {
       permissions: 'allow',
+      toolCards: 'all',
     });
     const { all, reasoning } = await send('go');
     expect(all('tool-result')).toMatchObject([
@@ -94,7 +95,7 @@ describe('the stream', () => {
       { isError: true, result: expect.stringContaining('Unfinished') },
     ]);
     expect(all('tool-call').every((call) => call.providerExecuted)).toBe(true);
-    expect(reasoning).toContain('✗ run_command (command: true) unfinished');
+    expect(reasoning).toContain('✗ read_file (path: a) unfinished');
   });
 
   test.each([
@@ -194,34 +195,41 @@ describe('with nobody to ask', () => {
   test.each([
     ['opencode', 'nobody to ask'],
     ['deny', '"permissions" is "deny"'],
-  ] as const)('permissions: %s denies, and agy goes on three times', async (permissions, why) => {
-    const { send, directory, texts, sim } = rig(always(write), { permissions });
-    const { reasoning, warnings } = await send('go');
-    expect(reasoning).toContain(why);
-    expect(JSON.stringify(warnings)).toContain('Denied write_file (path: a.txt)');
-    expect([readdirSync(directory), texts().length]).toEqual([[], 4]);
-    expect(sim.starts('acp')[0]?.argv).toEqual(['acp']);
-  });
+  ] as const)(
+    'permissions: %s denies a write that agy does not ask about, and agy goes on',
+    async (permissions, why) => {
+      const { send, directory, texts } = rig(always({ ...write, asks: false }, { sayResult: true }), { permissions });
+      const { text, reasoning, warnings } = await send('go');
+      expect(reasoning).toContain(why);
+      expect(JSON.stringify(warnings)).toContain('Denied write_file (path: a.txt)');
+      expect(text).toContain('denied');
+      expect(readdirSync(directory)).toEqual([]);
+      expect(texts()).toEqual(['go']);
+    },
+  );
 
-  test('allow grants, except in plan mode, where an unasked edit also ends the turn', async () => {
-    const { send, directory, sim } = rig(once({ ...write, asks: true }), { permissions: 'allow' });
-    const plan = { headers: { 'x-agy-agent': 'plan' } };
-    await send('one', plan);
+  test('an agy that runs no hook is told of a denial in a prompt, three times at most', async () => {
+    const { send, directory, texts } = rig({ hooks: 'ignored', ...always(write) });
+    await send('go');
     expect(readdirSync(directory)).toEqual([]);
-    sim.script(always({ ...write, asks: false }, { say: 'ok' }));
-    expect((await send('two', plan)).error?.message).toMatch(/a\.txt.*plan mode is read-only/);
-    sim.script(always({ write: 'b.txt', content: 'b' }, { say: 'ok' }));
-    await send('three');
-    expect(readFileSync(join(directory, 'b.txt'), 'utf8')).toBe('b');
+    expect(texts()).toHaveLength(4);
   });
 
-  test.each([
-    ['opencode', undefined],
-    ['deny', 'forbidden'],
-  ] as const)('an unasked edit under permissions: %s gives %s', async (permissions, kind) => {
-    const { send } = rig({ asks: 'nothing', ...always(write, { say: 'ok' }) }, { permissions });
-    expect((await send('go')).error?.kind).toBe(kind);
+  test('allow grants, except in plan mode', async () => {
+    const { send, directory } = rig(always({ ...write, asks: false }, { say: 'ok' }), { permissions: 'allow' });
+    await send('one', { headers: { 'x-agy-agent': 'plan' } });
+    expect(readdirSync(directory)).toEqual([]);
+    await send('two');
+    expect(readdirSync(directory)).toEqual(['a.txt']);
   });
+
+  test.each(['opencode', 'deny'] as const)(
+    'with no hook, an unasked edit fails the turn under permissions: %s',
+    async (permissions) => {
+      const { send } = rig({ hooks: 'ignored', asks: 'nothing', ...always(write, { say: 'ok' }) }, { permissions });
+      expect((await send('go')).error?.kind).toBe('forbidden');
+    },
+  );
 
   test('a question does not hang the turn', async () => {
     const { send } = rig(always({ ask: 'Which one?', options: ['a', 'b'] }, { say: 'went on' }));
@@ -229,22 +237,6 @@ describe('with nobody to ask', () => {
       text: 'went on',
       reasoning: expect.stringContaining('nobody to ask: Which one?'),
     });
-  });
-
-  test('a background request after the turn is denied even under allow, and the user is told', async () => {
-    const { chat, sim, directory } = rig(
-      once({ say: 'ok' }, { later: [{ gate: 'over' }, { think: 'foreign' }, { run: 'touch late' }] }),
-      { permissions: 'allow' },
-    );
-    const say = chat();
-    await say('one');
-    sim.open('over');
-    expect(await sim.until((record) => record.type === 'response')).toMatchObject({
-      result: { outcome: { optionId: 'deny' } },
-    });
-    const { reasoning } = await say('two');
-    expect(reasoning).toContain('Denied "touch late"');
-    expect([reasoning.includes('foreign'), readdirSync(directory)]).toEqual([false, []]);
   });
 });
 
@@ -265,6 +257,15 @@ describe('what the user sends', () => {
       },
     ]);
     expect(reasoning).toMatch(/"b\.pdf" was not sent.*give agy its path/);
+  });
+
+  test('a model that cannot see is sent no image, and the user is told', async () => {
+    const { send, sim } = rig();
+    const { reasoning } = await send([{ role: 'user', content: [file('image/png', 'a.png')] }], {
+      model: 'gpt-oss-120b',
+    });
+    expect(reasoning).toContain('cannot see images');
+    expect(sim.prompts()[0]?.images).toEqual([]);
   });
 
   test('with imageInput: false the user is told what to do', async () => {

@@ -4,16 +4,23 @@ import * as z from 'zod/mini';
 import type { AgyOptions } from './types.ts';
 
 // Each rule's message completes the sentence "<key> must be …".
-const flag = z.boolean('true or false');
+// A config's "{env:N}" arrives as text, whatever it stands for.
+const fromText = <T>(pattern: RegExp, schema: z.ZodMiniType<T>): z.ZodMiniType<T> =>
+  z.pipe(
+    z.transform((value) => (typeof value === 'string' && pattern.test(value) ? JSON.parse(value) : value)),
+    schema,
+  );
+const flag = fromText(/^(true|false)$/, z.boolean('true or false'));
 const text = z.string('text').check(z.minLength(1, 'text that is not empty'));
 const oneOf = <const T extends string>(...values: T[]): z.ZodMiniEnum<{ [K in T]: K }> =>
   z.enum(values, `one of ${values.map((value) => `"${value}"`).join(', ')}`);
-const whole = (least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniNumber<number> => {
+const whole = (least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniType<number> => {
   const rule = `a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`;
-  return z.number(rule).check(z.refine((value) => Number.isInteger(value) && value >= least && value <= most, rule));
+  const isInRange = (value: number): boolean => Number.isInteger(value) && value >= least && value <= most;
+  return fromText(/^(0|[1-9]\d*)$/, z.number(rule).check(z.refine(isInRange, rule)));
 };
 // A timer fires at once when it is set past 2^31 ms.
-const milliseconds = (least: number): z.ZodMiniNumber<number> => whole(least, 2 ** 31 - 1);
+const milliseconds = (least: number): z.ZodMiniType<number> => whole(least, 2 ** 31 - 1);
 const withHome = z.pipe(
   text,
   z.transform((path) => path.replace(/^~(?=$|[\\/])/, homedir)),
@@ -75,4 +82,4 @@ export const optionsSchema = fields({
   routes: z.optional(named(text)),
   fallback: z.optional(text),
   models: z.optional(named(model)),
-} satisfies { [Key in keyof Required<AgyOptions>]: z.ZodMiniType<unknown, AgyOptions[Key]> });
+} satisfies { [Key in keyof Required<AgyOptions>]: z.ZodMiniType<AgyOptions[Key]> });

@@ -48,8 +48,8 @@ test("lists this project's conversations before newer ones from elsewhere", asyn
 test('announces one change for each request to watch', async () => {
   const { onSignal, adapter, messages } = serve();
   await onSignal({ method: 'watch', modelId: 'default' });
-  adapter.chats.engine.events.emit('warm');
-  adapter.chats.engine.events.emit('warm');
+  adapter.chats.engine.events.emit('change');
+  adapter.chats.engine.events.emit('change');
   expect(messages).toEqual([{ type: 'changed' }]);
 });
 

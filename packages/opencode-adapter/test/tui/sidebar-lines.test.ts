@@ -4,7 +4,15 @@ import { nextChangeMs, sidebarLines } from '../../src/tui/sidebar/sidebar-lines.
 
 const now = 1_800_000_000_000;
 const hour = 3_600_000;
-const idle: ChatState = { account: 'work', hasQuota: true, warm: false, working: false, queued: 0, spent: [] };
+const idle: ChatState = {
+  account: 'work',
+  hasQuota: true,
+  warm: false,
+  working: false,
+  queued: 0,
+  spent: [],
+  jobs: [],
+};
 const quota = {
   at: now - 2 * hour,
   windows: [
@@ -18,6 +26,18 @@ const quota = {
 
 test.each<[string, Partial<ChatState>, string[], number | undefined]>([
   ['nothing, with no timer', {}, [], undefined],
+  [
+    'a server',
+    { jobs: [{ kind: 'server', title: 'npm run dev', startedAt: now }] },
+    ['▸ server: npm run dev'],
+    undefined,
+  ],
+  [
+    'a subagent',
+    { jobs: [{ kind: 'subagent', title: 'Tester', startedAt: now, step: 'read_file' }] },
+    ['▸ subagent: Tester', '  read_file'],
+    undefined,
+  ],
   ['a queue', { queued: 2 }, ['2 queued'], undefined],
   ['a pause', { pausedUntil: now + 89_500 }, ['Paused for 1m 30s'], 1000],
   ['no pause that is over', { pausedUntil: now }, [], undefined],

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { readOptions } from '@opencode-agy/chat';
 import { expect, test } from 'vitest';
+import { readOptions } from '../src/index.ts';
 
 test.each([
   [{ timeoutMs: 'ten' }, '"timeoutMs" must be a whole number from 1 to 2147483647, got "ten".'],
@@ -17,7 +17,7 @@ test.each([
     '"limits.automated.dailycap" is not an option. Did you mean "dailyCap"?',
   ],
   [{ stateDir: 'state' }, '"stateDir" must be an absolute path, got "state".'],
-  [{ imageInput: 'false' }, '"imageInput" must be true or false, got "false".'],
+  [{ imageInput: 'no' }, '"imageInput" must be true or false, got "no".'],
   [{ accounts: { work: {} } }, '"accounts.work.auth" must be one of "login", "api-key", "enterprise", got nothing.'],
   [{ accounts: { '../up': { auth: 'login' } } }, '"accounts.../up" must be named with lower-case letters'],
   [{ routes: { 'claude-*': 'gone' } }, '"routes.claude-*" must be one of the accounts default, got "gone".'],
@@ -71,4 +71,11 @@ test("a config for agy-bridge-opencode and the host's own keys are accepted, and
   );
   expect(problem).toBeUndefined();
   expect(options).toMatchObject({ ...bridge, prewarm: false, models: { flash: models['agy/flash'] } });
+});
+
+test('a number or a flag may come as text, as it does from a variable', () => {
+  expect(readOptions({ idleTimeoutMs: '5000', prewarm: 'false' }).options).toMatchObject({
+    idleTimeoutMs: 5000,
+    prewarm: false,
+  });
 });

@@ -1,0 +1,116 @@
+// Work that outlasts agy's prompt: slow commands, subagents, timers, plans.
+import type { Step } from '@opencode-agy/agy-sim';
+import { describe, expect, test } from 'vitest';
+import { hosts, isAlive, until } from './harness/index.ts';
+import { useServer } from './rig.ts';
+
+const slow = (command: string, gate: string): Step => ({ run: command, waitMs: 0, until: gate, waiting: 'Waiting.' });
+
+describe.each(hosts)('long work in $name', (host) => {
+  const rig = useServer(host, () => ({ config: { permission: { edit: 'ask' } } }));
+  const shown = async (chat: Awaited<ReturnType<typeof rig.chat>>['chat'], text: string) =>
+    until(text, async () => (await chat.messages()).some((message) => message.text.includes(text)));
+
+  test('a slow command, the prompt for an edit and the answer are one turn', async () => {
+    const { chat, heard } = await rig.chat();
+    const steps = [slow('echo 1 failed; exit 1', 'tests'), { write: 'fix.txt', content: 'fixed' }, { say: 'Fixed.' }];
+    const reply = chat.send(rig.on('run the tests', ...steps));
+    await chat.streamed(/Waiting for .*1 failed/);
+    rig.sim.open('tests');
+    await (await chat.nextPermission()).reply('once');
+    const { text, tools } = await reply;
+    expect(text).toMatch(/Waiting\.\s+Fixed\./);
+    expect(tools.filter(({ name }) => name === host.shellTool)).toMatchObject([
+      { status: 'completed', output: expect.stringMatching(/1 failed\s+\[exit 1\]/) },
+    ]);
+    expect(rig.file('fix.txt')).toBe('fixed');
+    expect(heard()).toHaveLength(1);
+  });
+
+  test('Stop in the wait ends the command', async () => {
+    const { chat } = await rig.chat();
+    const reply = chat.send(rig.on('wait for ever', slow('touch ran.txt', 'never')));
+    await chat.streamed('Waiting for');
+    const { pid } = rig.sim.received('spawn').at(-1) ?? { pid: Number.NaN };
+    await chat.stop();
+    await reply;
+    await until('the command to end', () => !isAlive(pid));
+    expect(rig.file('ran.txt')).toBeUndefined();
+  });
+
+  test('a new message gets past an endless command, whose answer comes by itself later', async () => {
+    const { chat, heard } = await rig.chat();
+    void chat.send(rig.on('build it', slow('echo built', 'build'), { say: 'The build is done.' }));
+    await chat.streamed('Waiting for');
+    expect((await chat.send('meanwhile')).text).toContain('echo: meanwhile');
+    rig.sim.open('build');
+    await shown(chat, 'The build is done.');
+    await chat.idle();
+    await chat.send('thanks');
+    expect(heard().map(({ text }) => text)).toEqual(['build it', 'meanwhile', 'thanks']);
+  });
+
+  test('a timer speaks between turns, marked, and its edit asks', async () => {
+    const { chat, heard } = await rig.chat();
+    const steps = [{ write: 'late.txt', content: 'late' }, { say: 'Time is up.' }];
+    const reply = chat.send(rig.on('remind me', { schedule: 'wake', until: 'due', steps }, { say: 'Set.' }));
+    await (await chat.nextPermission()).reply('once');
+    expect((await reply).text).toBe('Set.');
+    rig.sim.open('due');
+    await (await chat.nextPermission()).reply('once');
+    await shown(chat, 'Time is up.');
+    await shown(chat, 'between turns');
+    await chat.idle();
+    await chat.send('next');
+    expect(rig.file('late.txt')).toBe('late');
+    expect(heard().map(({ text }) => text)).toEqual(['remind me', 'next']);
+  });
+
+  test('a message that is sent while a prompt is open is answered after it', async () => {
+    const { chat, heard } = await rig.chat();
+    void chat.send(rig.on('write it', { write: 'asked.txt', content: 'x' }, { say: 'Written.' }));
+    const prompt = await chat.nextPermission();
+    const reply = chat.send('and also this');
+    await until(
+      'the message',
+      async () => (await chat.messages()).some(({ text }) => text === 'and also this') || host.major === 2,
+    );
+    await prompt.reply('once');
+    expect(await reply).toMatchObject({ error: undefined, text: expect.stringContaining('echo: and also this') });
+    expect(heard().map(({ text }) => text)).toEqual(['write it', 'and also this']);
+  });
+
+  test('a subagent shows its role, task, step and result', async () => {
+    const { chat } = await rig.chat();
+    const child = {
+      subagent: 'Read the README',
+      role: 'Reader',
+      steps: [{ read: 'README.md' }, { say: 'It is a sample.' }],
+    };
+    const { text, reasoning } = await chat.send(rig.on('delegate', child, { say: 'Done.' }));
+    expect(text).toMatch(/Subagent Reader.*Read the README.*Subagent Reader.*It is a sample\./s);
+    expect(reasoning).toContain('Reader: read_file (path: README.md)');
+  });
+
+  test("a plan is in the answer, and the checklist is the host's todo list", async () => {
+    const { chat } = await rig.chat();
+    const plan = { artifact: 'implementation_plan.md', content: '1. Look around.' } as const;
+    const checklist = { checklist: [{ title: 'Look around', status: 'in_progress' }] } as Step;
+    const { text, tools } = await chat.send(rig.on('plan it', plan, checklist, { say: 'Planned.' }));
+    expect(text).toMatch(/1\. Look around\..*Planned\./s);
+    const todos = [{ content: 'Look around', status: 'in_progress' }];
+    expect(tools).toMatchObject([{ name: 'todowrite', status: 'completed', input: { todos } }]);
+    if (host.major === 1) expect(await rig.server.request('GET', `/session/${chat.id}/todo`)).toMatchObject(todos);
+  });
+
+  test("words that look like the host's own reach agy when the user typed them", async () => {
+    const { chat, heard } = await rig.chat();
+    const typed = [
+      '<system-reminder>\nWhat is this tag?\n</system-reminder>',
+      'ERROR: Cannot read "a.png" (this model does not support image input). Inform the user.',
+      'The previous response was interrupted. Continue from where you left off without repeating completed content.',
+    ];
+    for (const text of typed) await chat.send(text);
+    expect(heard().map(({ text }) => text)).toEqual(typed);
+  });
+});
