@@ -24,13 +24,9 @@ test("a caller's tools run once each, in parallel and in rounds, with failures, 
   );
   const double = vi.fn(({ n }) => n * 2);
   const result = await run({ double: toolOf(double), broken: toolOf(() => Promise.reject(new Error('no luck'))) });
-  expect(sim.received('tool').map(({ result, failed }) => `${result} ${failed}`)).toEqual([
-    '2 false',
-    '4 false',
-    '4 false',
-    'no luck true',
-    '4 false',
-  ]);
+  const results = sim.received('tool').map(({ result, failed }) => `${result} ${failed}`);
+  expect(results.slice(0, 3).sort()).toEqual(['2 false', '4 false', '4 false']);
+  expect(results.slice(3)).toEqual(['no luck true', '4 false']);
   expect(result.text).toBe('done');
   expect(double).toHaveBeenCalledTimes(4);
   expect(texts()).toEqual(['go']);

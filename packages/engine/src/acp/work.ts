@@ -1,8 +1,8 @@
 import type { BackgroundJob, Step } from '../events/events.ts';
+import { Jobs } from '../transport/jobs.ts';
 import type { Parent } from '../transport/subagents.ts';
 import type { WireEvent } from '../transport/transport.ts';
 import { AnswerReader } from './answer-reader.ts';
-import { Jobs } from './jobs.ts';
 import { OpenSteps } from './open-steps.ts';
 import type { ToolCall } from './wire.ts';
 

@@ -3,7 +3,7 @@ import { isAtLeast } from '../process/installation.ts';
 import type { ConversationSpec, Setup } from '../transport/transport.ts';
 
 /** The flags that fix what a process can do. `spec.model` is a full id, so `--effort` could only conflict with it. */
-export function buildArgs(spec: ConversationSpec, version: string, stagingFolder: string): string[] {
+export function buildArgs(spec: ConversationSpec, version: string): string[] {
   const flags = {
     model: spec.model,
     project: spec.project,
@@ -11,7 +11,7 @@ export function buildArgs(spec: ConversationSpec, version: string, stagingFolder
     mode: spec.mode === 'plan' && 'plan',
     // Newer versions start in `auto`, which runs commands that nobody has allowed.
     settings: isAtLeast(version, '1.5.2') && '{"agentMode":""}',
-    'dangerously-skip-permissions': spec.skipPermissions && spec.mode !== 'plan' && !spec.command,
+    'dangerously-skip-permissions': skipsPermissions(spec),
     'disable-slash-commands': !readsSlashCommands(spec),
     'json-schema': enforcesSchema(spec) && JSON.stringify(spec.jsonSchema),
     // Older versions give up on a turn after five minutes.
@@ -21,13 +21,16 @@ export function buildArgs(spec: ConversationSpec, version: string, stagingFolder
     ...accountFlags(spec.account),
     ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
     // The working directory alone is not always a workspace, and only in a workspace are reads free.
-    ...['--add-dir', spec.directory, '--add-dir', stagingFolder],
+    ...['--add-dir', spec.directory],
     ...Object.entries(flags).flatMap(([name, value]) => {
       if (!value) return [];
       return value === true ? `--${name}` : [`--${name}`, value];
     }),
   ];
 }
+
+export const skipsPermissions = ({ skipPermissions, mode, command }: Setup): boolean =>
+  skipPermissions === true && mode !== 'plan' && !command;
 
 /** `--mode plan` does nothing while slash commands are off. */
 export const readsSlashCommands = ({ command, mode }: Setup): boolean => command === true || mode === 'plan';

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Step } from '../events/events.ts';
 import { oneLine } from '../text/plain-text.ts';
@@ -12,40 +11,26 @@ export function deniedSteps(doubtful: Step[], result: Result, stderr: string[]):
   const actions = [...said, ...(result.denied_actions ?? []).map(({ action }) => action)];
   if (actions.length === 0) return [];
   const suspects = doubtful.filter((step) => said.length > 0 || step.status === 'done' || step.judged);
-  const named = suspects.filter((step) => actions.includes(permissionOf(step).action));
+  const named = suspects.filter((step) => actions.includes(permissionOf(step)));
   return named.length > 0 ? named : suspects.slice(-1);
 }
 
-export function denialError(step: Step, { mode, account }: ConversationSpec): AgyError {
-  const { action, target } = permissionOf(step);
-  const rule = `${action}(${oneLine(target, 200)})`;
-  const settings = join(account.agyDir, 'antigravity-cli', 'settings.json');
-  const reason =
-    mode === 'plan'
-      ? 'Plan mode is read-only.'
-      : `In headless mode it cannot ask you. Add that rule to "permissions.allow" in ${settings}, or set the option "permissions" to "allow". Then ask agy to go on.`;
-  return new AgyError({
-    kind: 'forbidden',
-    message: `agy was denied ${oneLine(step.name)}, which needs ${rule}. ${reason}`,
-  });
+export function denialError({ name, action }: Step, { mode }: ConversationSpec): AgyError {
+  const target = action.kind === 'command' ? action.command : 'path' in action ? action.path : undefined;
+  const what = `agy denied itself ${oneLine(name)}${target ? ` (${oneLine(target, 200)})` : ''}, because it wanted to ask first and its headless mode cannot`;
+  const skipping = mode === 'plan' ? 'leave plan mode and set' : 'set';
+  const fix = `Use ACP, which needs agy 1.5.13, or ${skipping} the option "permissions" to "allow". Then ask agy to go on.`;
+  return new AgyError({ kind: 'forbidden', what, fix });
 }
 
-/** A step in the terms of agy's own permission rules. */
-function permissionOf({ action, input, name }: Step): { action: string; target: string } {
-  switch (action.kind) {
-    case 'command':
-      return { action: 'command', target: action.command };
-    case 'edit':
-      return { action: 'write_file', target: action.path };
-    case 'read':
-    case 'search':
-      return { action: 'read_file', target: action.path ?? '*' };
-    case 'fetch':
-      return { action: 'read_url', target: URL.canParse(action.url) ? new URL(action.url).hostname : action.url };
-    default:
-      return {
-        action: 'mcp',
-        target: name === 'call_mcp_tool' ? `${input.ServerName}/${input.ToolName}` : '<server>/*',
-      };
-  }
+/** agy's name for the permission that a step needs. */
+function permissionOf({ action }: Step): string {
+  const names: Record<string, string> = {
+    command: 'command',
+    edit: 'write_file',
+    read: 'read_file',
+    search: 'read_file',
+    fetch: 'read_url',
+  };
+  return names[action.kind] ?? 'mcp';
 }

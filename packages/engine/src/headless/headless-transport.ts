@@ -1,13 +1,17 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Account } from '../accounts/account.ts';
 import { type Model, pickModel } from '../catalog/families.ts';
+import { Channel } from '../channel/channel.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { closedError } from '../errors/transport-errors.ts';
+import type { BackgroundJob } from '../events/events.ts';
+import { Hook } from '../hook/hook.ts';
+import { isAtLeast } from '../process/installation.ts';
 import type { TransportContext } from '../transport/context.ts';
 import type { ConversationSpec, Transport } from '../transport/transport.ts';
-import { buildArgs } from './build-args.ts';
-import { Session } from './session.ts';
+import { buildArgs, skipsPermissions } from './build-args.ts';
+import { HeadlessSession } from './session.ts';
 import { StreamProcess } from './stream-process.ts';
 
 const maxProcesses = 16;
@@ -16,14 +20,17 @@ const startTimeoutMs = 120_000;
 /** One kept-alive process for each conversation. Every flag is fixed at its start, so a change takes a new one. */
 export class HeadlessTransport implements Transport {
   /** A session stays here until its process has ended. */
-  private readonly sessions = new Set<Session>();
+  private readonly sessions = new Set<HeadlessSession>();
+  private readonly channel = new Channel();
+  /** The fingerprint of an agy that cannot run the hook. It is not given one again. */
+  private hookless?: string;
   private warming: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: TransportContext) {}
 
-  async open(spec: ConversationSpec): Promise<Session> {
+  async open(spec: ConversationSpec): Promise<HeadlessSession> {
     const session = await this.sessionFor(spec);
-    session.id = await session.agy.ready;
+    await session.opened;
     if (spec.id === undefined || spec.id === session.id) return session;
     // agy only warns of an unknown id, and starts a new conversation. That one can take the re-seed.
     session.isSpare = true;
@@ -38,11 +45,20 @@ export class HeadlessTransport implements Transport {
     this.warming = opening.then((spare) => spare.finish()).catch(() => {});
     const spare = await opening;
     for (const other of this.sessions) if (other !== spare && other.isSpare && !other.inUse) other.abandon();
-    await spare.agy.ready;
+    await spare.opened;
   }
 
   async release(id: string): Promise<void> {
     await Promise.all([...this.sessions].filter((session) => session.id === id).map(({ agy }) => agy.stop()));
+  }
+
+  jobs(id: string): BackgroundJob[] {
+    return [...this.sessions].flatMap((session) => (session.id === id ? session.jobs : []));
+  }
+
+  /** The protocol has no other way to end them than to end the process. */
+  async stopJobs(id: string): Promise<void> {
+    for (const session of this.sessions) if (session.id === id && session.jobs.length > 0) await session.cancel();
   }
 
   isWarm(account: string): boolean {
@@ -53,13 +69,13 @@ export class HeadlessTransport implements Transport {
     await Promise.all([...this.sessions].map(({ agy }) => agy.stop(closedError())));
   }
 
-  private async sessionFor(spec: ConversationSpec): Promise<Session> {
+  private async sessionFor(spec: ConversationSpec): Promise<HeadlessSession> {
     const { installation, conversations, config, onChange } = this.context;
     const { account, directory, id } = spec;
     const model = spec.model === undefined ? undefined : await this.listedModel(account, spec.model);
     const binary = await installation.binary();
-    const staging = conversations.stagedFolder('');
-    const args = buildArgs({ ...spec, model: model?.id }, await installation.version(), staging);
+    const version = await installation.version();
+    const args = buildArgs({ ...spec, model: model?.id }, version);
     const key = JSON.stringify([binary.fingerprint, account.name, account.apiKey, args]);
     const warm = this.live().find(
       (session) => !session.inUse && session.key === key && (id ? session.id === id : session.isSpare),
@@ -68,14 +84,22 @@ export class HeadlessTransport implements Transport {
 
     // Two processes in one conversation write over each other.
     if (id) await this.release(id);
-    const launch = installation.launch(binary, account, id ? [...args, '--conversation', id] : args, directory);
+    if (id) args.push('--conversation', id);
+    // The hook lets agy read what we stage for it. This is for an agy without the hook.
+    if (id && existsSync(conversations.stagedFolder(id))) args.push('--add-dir', conversations.stagedFolder(id));
+    const launch = installation.launch(binary, account, args, directory);
     this.makeRoom(this.sessions.size < maxProcesses ? [] : await this.serving());
-    orUndefined(() => mkdirSync(staging, { recursive: true, mode: 0o700 }));
-    const agy = new StreamProcess(launch, Math.min(startTimeoutMs, config.idleTimeoutMs));
-    const session = new Session(this.context, agy, key, spec, model);
+    const hook = new Hook(this.channel, config.stateDir, account.agyDir, this.hookless === binary.fingerprint);
+    const startMs = Math.min(startTimeoutMs, config.idleTimeoutMs);
+    const agy = new StreamProcess({ ...launch, args: [...launch.args, ...hook.args] }, startMs);
+    // Older versions are not known to take that answer, and one that agy does not know blocks the step.
+    const approvesSteps = !skipsPermissions(spec) && isAtLeast(version, '1.3.6');
+    const session = new HeadlessSession(this.context, { agy, hook, key, model, approvesSteps }, spec);
     this.sessions.add(session);
     onChange();
     void agy.ended.then(() => {
+      if (hook.isUnrunnable) this.hookless = binary.fingerprint;
+      hook.close();
       this.sessions.delete(session);
       onChange();
     });
@@ -92,7 +116,7 @@ export class HeadlessTransport implements Transport {
   }
 
   /** Ends the process that has been idle longest, sparing those that still run a command if it can. */
-  private makeRoom(serving: Session[]): void {
+  private makeRoom(serving: HeadlessSession[]): void {
     const staying = [...this.sessions].filter(({ agy }) => !agy.stopping);
     if (staying.length < maxProcesses) return;
     const idle = staying.filter((session) => !session.inUse).sort((a, b) => a.lastUsed - b.lastUsed);
@@ -102,12 +126,12 @@ export class HeadlessTransport implements Transport {
     throw new AgyError({ kind: 'limited', message });
   }
 
-  private async serving(): Promise<Session[]> {
+  private async serving(): Promise<HeadlessSession[]> {
     const answers = [...this.sessions].map(async (session) => ((await session.isServing()) ? [session] : []));
     return (await Promise.all(answers)).flat();
   }
 
-  private live(): Session[] {
+  private live(): HeadlessSession[] {
     return [...this.sessions].filter(({ agy }) => !agy.retired);
   }
 }

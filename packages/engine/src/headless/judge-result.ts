@@ -4,8 +4,8 @@ import type { Step } from '../events/events.ts';
 import { oneLine } from '../text/plain-text.ts';
 import type { ConversationSpec } from '../transport/transport.ts';
 import { denialError, deniedSteps } from './denial.ts';
+import type { StepReader } from './step-reader.ts';
 import type { Diagnostics } from './stream-process.ts';
-import type { TurnReader } from './turn-reader.ts';
 import type { Result } from './wire.ts';
 
 export interface Judgement {
@@ -17,13 +17,13 @@ export interface Judgement {
 const failureLine = /^(AGY_ERROR:|error:|\[agy\] print timeout|agent executor error:)/i;
 
 /** Whether the steps and the result agree that all went well, so that there is no need to wait for stderr. */
-export function isPlainSuccess(result: Result, reader: TurnReader): boolean {
+export function isPlainSuccess(result: Result, reader: StepReader): boolean {
   const isAnswered = reader.last === 'answer' && reader.doubtful.length === 0;
   return result.status === 'SUCCESS' && !result.finished_reason && (isAnswered || !!result.structured_output);
 }
 
 /** How a turn really ended. `status` is SUCCESS after a denial, and ERROR for ever after one failed turn. */
-export function judgeResult(result: Result, reader: TurnReader, said: Diagnostics, spec: ConversationSpec): Judgement {
+export function judgeResult(result: Result, reader: StepReader, said: Diagnostics, spec: ConversationSpec): Judgement {
   const complaints = said.lines.filter((line) => failureLine.test(line));
   const explanation = [result.error, ...complaints].filter(Boolean).join('\n');
   if (result.error === 'interrupted' || result.finished_reason === 'interrupted') {

@@ -1,46 +1,75 @@
 import type { Model } from '../catalog/families.ts';
 import { AgyError } from '../errors/agy-error.ts';
-import type { Content } from '../events/events.ts';
-import { oneLine } from '../text/plain-text.ts';
+import type { BackgroundJob, Content } from '../events/events.ts';
+import type { Hook } from '../hook/hook.ts';
 import type { TransportContext } from '../transport/context.ts';
 import type { Conversation, ConversationSpec, Reply, WireEvent } from '../transport/transport.ts';
-import { isPlainSuccess, type Judgement, judgeResult } from './judge-result.ts';
+import type { Exchange } from './exchange.ts';
+import { Follower } from './follower.ts';
+import { judgeEnding, looseEnds } from './judge-ending.ts';
 import { StandingInstructions } from './standing-instructions.ts';
 import type { StreamProcess } from './stream-process.ts';
-import { TurnReader } from './turn-reader.ts';
-import type { Result } from './wire.ts';
 import { writeMessage } from './write-message.ts';
 
 const commandCheckMs = 60_000;
 
+interface Started {
+  agy: StreamProcess;
+  hook: Hook;
+  /** All that was fixed when the process started. */
+  key: string;
+  model?: Model;
+  approvesSteps: boolean;
+}
+
 /** One conversation, and the process that holds it. */
-export class Session implements Conversation {
+export class HeadlessSession implements Conversation {
   /** The one that was asked for, until agy has said which it opened. */
   id: string;
   inUse = true;
   /** A new conversation that has had no message, which any chat may take. */
   isSpare: boolean;
   lastUsed = Date.now();
+  readonly agy: StreamProcess;
+  readonly hook: Hook;
+  readonly key: string;
+  readonly model?: Model;
+  readonly approvesSteps: boolean;
+  /** Rejects with the reason why agy did not start. */
+  readonly opened: Promise<void>;
+  private readonly follower: Follower;
   private ranCommand = false;
   private cancelled = false;
   private idleTimer?: NodeJS.Timeout;
 
   constructor(
     private readonly context: TransportContext,
-    readonly agy: StreamProcess,
-    /** All that was fixed when the process started. */
-    readonly key: string,
+    started: Started,
     public spec: ConversationSpec,
-    readonly model?: Model,
   ) {
+    ({ agy: this.agy, hook: this.hook, key: this.key, model: this.model, approvesSteps: this.approvesSteps } = started);
     this.id = spec.id ?? '';
     this.isSpare = spec.id === undefined;
-    void agy.ended.then(() => clearTimeout(this.idleTimer));
+    this.follower = new Follower(this, {
+      onUnprompted: (exchange) => this.announce(exchange),
+      onJobChange: context.onChange,
+    });
+    this.opened = this.agy.ready.then((id) => {
+      this.id = id;
+      this.follower.follow(this.agy, this.hook);
+    });
+    this.opened.catch(() => {});
+    void this.agy.ended.then(() => clearTimeout(this.idleTimer));
+  }
+
+  get jobs(): BackgroundJob[] {
+    return this.follower.jobs.list();
   }
 
   /** agy still runs something for the user, such as a dev server. */
   async isServing(): Promise<boolean> {
-    return this.ranCommand && (await this.agy.process.runsCommands());
+    if (this.jobs.length > 0 || this.follower.current) return true;
+    return this.ranCommand && this.agy.process.runsCommands();
   }
 
   take(spec: ConversationSpec): this {
@@ -61,29 +90,21 @@ export class Session implements Conversation {
       stage: (extension, data) => conversations.stage(id, extension, data),
     });
     this.isSpare = false;
-    const reader = new TurnReader(id, setup, emit);
-    const end = await this.agy.send(text, (update) => reader.read(update));
-    const result = AgyError.is(end) ? undefined : end;
-    const { error, denied, notice } = this.cancelled ? {} : await this.judge(end, reader);
-    reader.close(result, denied);
-
-    // A compaction may have summarised the instructions away.
-    if (reader.last) standing.noteHeard(reader.compacted || setup.command ? undefined : setup.instructions);
-    this.ranCommand ||= [...reader.steps.values()].some((step) => step.action.kind === 'command');
-    // agy has been seen to die on the message after such a turn.
-    if (reader.unfinished.length > 0) this.agy.retired = true;
-    // After a failure agy may or may not be about to exit.
-    if (this.cancelled || (error && !denied)) await this.agy.stop();
-    if (this.cancelled) return { stop: 'cancelled', usage: reader.usage };
-    if (error) throw error;
-    for (const text of [notice, ...this.looseEnds(reader, images, result)]) if (text) emit({ type: 'notice', text });
-    return { stop: 'done', usage: reader.usage };
+    const exchange = this.follower.begin();
+    this.agy.send(text);
+    try {
+      return await this.read(exchange, emit, images);
+    } finally {
+      const { last, compacted } = exchange.reader;
+      // A compaction may have summarised the instructions away.
+      if (last) standing.noteHeard(compacted || setup.command ? undefined : setup.instructions);
+    }
   }
 
   /** There is no cancel in the protocol. The next turn resumes the conversation in a new process. */
-  cancel(): void {
+  cancel(): Promise<void> {
     this.cancelled = true;
-    this.abandon();
+    return this.agy.stop();
   }
 
   abandon(): void {
@@ -99,7 +120,7 @@ export class Session implements Conversation {
   }
 
   private async expire(): Promise<void> {
-    const isServing = this.ranCommand && (await this.isServing());
+    const isServing = await this.isServing();
     if (this.inUse) return;
     if (isServing) this.expireIn(Math.min(Math.max(this.context.config.keepWarmMs, 100), commandCheckMs));
     else this.abandon();
@@ -110,31 +131,42 @@ export class Session implements Conversation {
     this.idleTimer = setTimeout(() => this.expire(), ms).unref();
   }
 
-  private async judge(end: Result | AgyError, reader: TurnReader): Promise<Judgement> {
-    if (!AgyError.is(end))
-      return isPlainSuccess(end, reader) ? {} : judgeResult(end, reader, await this.agy.diagnostics(), this.spec);
-    if (end.kind !== 'crash') return { error: end };
-    // agy sometimes leaves out the result of a good turn.
-    const isComplete = reader.last === 'answer' && reader.unfinished.length === 0;
-    if (isComplete && this.agy.process.child.exitCode === 0) return {};
-    if (reader.last) return { error: end };
-    // Asking it to go on would drop the message without a word.
-    const message = 'agy stopped before it had taken the message. Send it again.';
-    return { error: new AgyError({ kind: 'conversation-lost', message, cause: end }) };
+  private async read(exchange: Exchange, emit: (event: WireEvent) => void, images: string[] = []): Promise<Reply> {
+    const { reader } = exchange;
+    exchange.listen(emit);
+    const ending = await exchange.ended;
+    const result = typeof ending === 'string' || AgyError.is(ending) ? undefined : ending;
+    const staged = this.context.conversations.stagedFolder(this.id);
+    const { error, denied, notice } = this.cancelled
+      ? {}
+      : await judgeEnding(ending, reader, this.agy, this.spec, staged);
+    reader.close(result, denied);
+    this.ranCommand ||= [...reader.steps.values()].some((step) => step.action.kind === 'command');
+    if (ending === 'taken-over') return { stop: 'taken-over', usage: reader.usage };
+
+    const stuck = reader.unfinished.filter(({ id }) => !this.follower.jobs.has(id));
+    // agy has been seen to die on the message after such a turn.
+    if (stuck.length > 0) this.agy.retired = true;
+    // After a failure agy may or may not be about to exit.
+    if (this.cancelled || (error && !denied)) await this.agy.stop();
+    if (this.cancelled) return { stop: 'cancelled', usage: reader.usage };
+    if (error) throw error;
+    const isUnchecked = exchange.isPrompted && this.spec.jsonSchema !== undefined && !result?.structured_output;
+    for (const text of [notice, ...looseEnds(reader, { stuck, images, isUnchecked })])
+      if (text) emit({ type: 'notice', text });
+    return { stop: 'done', usage: reader.usage };
   }
 
-  /** What the user would assume of a turn that ended well, and is not so. */
-  private looseEnds(reader: TurnReader, images: string[], result?: Result): string[] {
-    const viewed = [...reader.steps.values()].flatMap(({ action, status }) =>
-      action.kind === 'read' && status === 'done' ? action.path : [],
-    );
-    const notices = reader.unfinished.map(
-      ({ name }) => `agy ended the turn while ${oneLine(name)} was still running. It may never finish.`,
-    );
-    if (images.some((path) => !viewed.includes(path)))
-      notices.push('agy answered without viewing an attached image. Ask it to look at the image.');
-    if (this.spec.jsonSchema && !result?.structured_output)
-      notices.push('agy was asked to follow the JSON schema, but nothing has checked this answer against it.');
-    return notices;
+  /** Its `finish` must not free the session, which the user's next turn may have taken by then. */
+  private announce(exchange: Exchange): void {
+    const { id, model, hook } = this;
+    const conversation: Conversation = {
+      ...{ id, model, hook },
+      prompt: (content, emit) => (content.length > 0 ? this.prompt(content, emit) : this.read(exchange, emit)),
+      cancel: () => void this.cancel(),
+      abandon: () => this.abandon(),
+      finish: () => {},
+    };
+    this.spec.onNews?.({ type: 'unprompted', conversation });
   }
 }

@@ -10,7 +10,7 @@ import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { day, prune, uuid } from '../state/prune.ts';
 import { isConversationId } from '../transcript/agy-folder.ts';
 import { readEvents } from './read-events.ts';
-import type { Result, StepUpdate, StreamEvent } from './wire.ts';
+import type { StreamEvent } from './wire.ts';
 
 /** stderr is another pipe than the result, and may be read after it. */
 const lastWordsMs = 250;
@@ -33,7 +33,9 @@ export class StreamProcess {
   /** It takes no more messages. */
   retired = false;
   stopping = false;
-  private listener: (event: StreamEvent) => void = () => {};
+  /** Gets each event after `init`. */
+  onEvent: (event: StreamEvent) => void = () => {};
+  private onFirstEvent?: (event: StreamEvent) => void;
   private readonly ownLog: string;
   private ownLogOffset = 0;
 
@@ -44,22 +46,17 @@ export class StreamProcess {
     this.ownLog = join(logs, `${randomUUID()}.log`);
     this.process = new AgyProcess({ ...launch, args: [...launch.args, '--log-file', this.ownLog] });
     this.process.child.once('exit', () => (this.retired = true));
-    readEvents(this.process.child.stdout, (event) => this.listener(event)).catch((error) =>
+    readEvents(this.process.child.stdout, (event) => (this.onFirstEvent ?? this.onEvent)(event)).catch((error) =>
       this.stop(AgyError.from(error)),
     );
     this.ended = this.watch();
     this.ready = this.start(startTimeoutMs);
   }
 
-  /** Sends one message, and gives its result, or the error that agy ended with instead. */
-  async send(content: string, onStep: (update: StepUpdate) => void): Promise<Result | AgyError> {
+  send(content: string): void {
     this.process.diagnostics = [];
     this.ownLogOffset = orUndefined(() => statSync(this.ownLog).size) ?? 0;
     this.process.child.stdin.write(`${JSON.stringify({ event: 'user', message: { content } })}\n`);
-    return this.until((event) => {
-      if (event.event === 'step_update') onStep(event.step_update);
-      return event.event === 'result' ? event.result : undefined;
-    });
   }
 
   async diagnostics(): Promise<Diagnostics> {
@@ -76,7 +73,14 @@ export class StreamProcess {
 
   private async start(timeoutMs: number): Promise<string> {
     const timer = setTimeout(() => this.stop(notReady(timeoutMs)), timeoutMs);
-    const first = await this.until((event) => (event.event === 'step_update' ? undefined : event));
+    const first = await new Promise<StreamEvent | AgyError>((resolve) => {
+      void this.ended.then(resolve);
+      this.onFirstEvent = (event) => {
+        if (event.event === 'step_update') return;
+        this.onFirstEvent = undefined;
+        resolve(event);
+      };
+    });
     clearTimeout(timer);
     if (AgyError.is(first)) throw first;
     if (first.event === 'init' && isConversationId(first.conversation_id)) return first.conversation_id;
@@ -84,20 +88,6 @@ export class StreamProcess {
     void this.stop();
     if (first.event === 'result') throw classify([first.result.error, ...lines].join('\n'), log);
     throw new AgyError({ kind: 'protocol', message: 'agy started a conversation without an id. Run `agy update`.' });
-  }
-
-  /** Listens until `pick` finds something in an event, or agy ends. */
-  private until<T>(pick: (event: StreamEvent) => T | undefined): Promise<T | AgyError> {
-    return new Promise((resolve) => {
-      void this.ended.then(resolve);
-      this.listener = (event) => {
-        const found = pick(event);
-        if (!found) return;
-        // What agy does between turns could be taken for the next turn's answer.
-        this.listener = () => (this.retired = true);
-        resolve(found);
-      };
-    });
   }
 
   private async watch(): Promise<AgyError> {

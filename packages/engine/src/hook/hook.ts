@@ -25,6 +25,8 @@ export const retryWithoutHook: Content[] = [
   },
 ];
 
+const unrunnable = 'agy cannot run it';
+
 /** The hook of one agy process. agy runs it before each step and when the model stops. */
 export class Hook {
   /** For agy's command line. */
@@ -41,7 +43,13 @@ export class Hook {
   private connection?: Parameters<typeof hookFiles>[2];
   private failure?: string;
 
-  constructor(channel: Channel, stateDir: string, agyDir: string) {
+  /** `isUnrunnable` says that agy has shown that it cannot run the hook. */
+  constructor(
+    channel: Channel,
+    stateDir: string,
+    agyDir: string,
+    public isUnrunnable = false,
+  ) {
     this.folder = new PrivateFolder(stateDir);
     this.listeners = new Listeners(agyDir);
     this.entrance = channel.open((socket) => this.serve(socket));
@@ -71,7 +79,8 @@ export class Hook {
    */
   giveUpIfBroken(output: string): boolean {
     if (this.isWorking || !output.includes(`JSON hook "jsonhook__${hookName}_`)) return false;
-    this.giveUp('agy cannot run it');
+    this.isUnrunnable = true;
+    this.giveUp(unrunnable);
     return true;
   }
 
@@ -86,6 +95,7 @@ export class Hook {
 
   private async install(): Promise<Client | undefined> {
     this.entrance.ticket.catch(() => {});
+    if (this.isUnrunnable) return void this.giveUp(unrunnable);
     // Before the first `await`, so that agy can start while the command is being tried.
     this.write();
     this.args.push('--add-dir', join(this.folder.path, addedFolder));

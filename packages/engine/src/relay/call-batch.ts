@@ -1,7 +1,7 @@
 import type { ToolRequest } from '../events/events.ts';
 
 /** An announced call may never come, or only after the others have been answered. */
-const stragglerMs = 200;
+const stragglerMs = 1000;
 
 /** Hands parallel calls on together. agy announces each as a step first, so a lone call waits for nothing. */
 export class CallBatch {

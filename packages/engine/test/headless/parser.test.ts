@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { readEvents } from '../../src/headless/read-events.ts';
-import { TurnReader } from '../../src/headless/turn-reader.ts';
+import { StepReader } from '../../src/headless/step-reader.ts';
 import type { WireEvent } from '../../src/transport/transport.ts';
 
 const seeded = { seed: 7, numRuns: 150 };
@@ -17,7 +17,7 @@ function cut(bytes: Buffer, at: number[]): Buffer[] {
 
 async function parse(lines: string[], at: number[]) {
   const events: WireEvent[] = [];
-  const reader = new TurnReader('c', { directory: '/work', mode: 'default' }, (event) => events.push(event));
+  const reader = new StepReader('c', { directory: '/work', mode: 'default' }, (event) => events.push(event));
   await readEvents(Readable.from(cut(Buffer.from(`${lines.join('\n')}\n`), at)), (event) => {
     if (event.event === 'step_update') reader.read(event.step_update);
     if (event.event === 'result') reader.close(event.result);

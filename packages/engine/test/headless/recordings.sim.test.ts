@@ -3,8 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseModels } from '../../src/catalog/parse-models.ts';
-import { fetchQuota, resolveAccount } from '../../src/index.ts';
+import { fetchQuota, resolveAccount, type TurnEvent } from '../../src/index.ts';
 import { parseRow } from '../../src/transcript/parse-row.ts';
+import { openHook } from '../hook/rig.ts';
 import { type Ask, gather, openRig } from './rig.ts';
 
 const root = process.env.AGY_SHARED;
@@ -17,6 +18,8 @@ interface Recorded {
   request?: Ask;
   /** The error's kind, for a turn that fails. */
   kind?: string;
+  /** A message is sent again when a new process may help, and nothing shows that agy had taken it. */
+  sends?: number;
   text?: string;
   steps?: string[];
   /** Input, cache reads, output and the size of the context. */
@@ -37,7 +40,7 @@ const turns: Recorded[] = [
     steps: ['read done'],
     usage: [15983, 0, 524, 16507],
   },
-  { file: 'error-401.1.4.0.stderr', exit: 3, kind: 'signed-out' },
+  { file: 'error-401.1.4.0.stderr', exit: 3, kind: 'signed-out', sends: 2 },
   { file: 'error-503.stderr', exit: 3, kind: 'capacity' },
   { file: 'error-print-timeout.1.5.16.json', exit: 3, kind: 'timeout' },
   { file: 'error-quota.1.5.17.result.ndjson', exit: 3, kind: 'quota' },
@@ -57,13 +60,18 @@ const turns: Recorded[] = [
   },
   { file: 'mcp-call.1.2.15.ndjson', text: 'mcp finished\n', steps: ['other done'], usage: [30364, 0, 47, 15255] },
   { file: 'resume-text.1.5.9.ndjson', text: 'again\n', usage: [2246, 7716, 1, 9963] },
-  { file: 'soft-deny.1.3.ndjson', kind: 'forbidden', steps: ['read done', 'command failed'] },
+  {
+    file: 'soft-deny.1.3.ndjson',
+    kind: 'forbidden',
+    steps: ['read done', 'command failed'],
+    usage: [26430, 0, 143, 13431],
+  },
   { file: 'stale-error-after-resume.1.2.15.ndjson', text: 'A ok\n', usage: [14399, 0, 2, 14401] },
   { file: 'stale-error-after-resume.1.2.15.ndjson', turn: 1, text: 'B ok\n', usage: [14469, 0, 2, 14471] },
   {
     file: 'subagent.1.2.14.ndjson',
     text: 'STARTED\nThe subagent `Scout` has finished and reported: `SLEPT`.\n',
-    steps: ['other done'],
+    steps: ['subagent done'],
     usage: [50054, 0, 522, 17162],
   },
   { file: 'text-warm-two-turns.ndjson', text: 'ONE\n', usage: [10966, 0, 1, 10967] },
@@ -91,10 +99,11 @@ const modelLists = [
 ];
 const quotas = ['usage.1.3.ndjson', 'usage-one-bucket-spent.json'];
 const transcripts = ['failed-command.1.4.8.transcript.jsonl', 'thinking-and-error.transcript.jsonl'];
+const hookInput = 'hook-pretooluse-stdin.json';
 const [version, help] = ['version.1.5.13.txt', 'help.1.5.10.stderr'];
 
 describe.skipIf(!root)('recordings of headless agy (set AGY_SHARED)', () => {
-  test.each(turns)('$file, turn $turn', async ({ file, turn, exit, request, ...expected }) => {
+  test.each(turns)('$file, turn $turn', async ({ file, turn, exit, request, sends = 1, ...expected }) => {
     const { ask, sim } = openRig({ rules: [{ when: '', steps: [{ replay: join(folder, file), turn, exit }] }] });
     const { outcome, error, text, steps, usage } = await ask('go', request);
     expect({
@@ -104,7 +113,7 @@ describe.skipIf(!root)('recordings of headless agy (set AGY_SHARED)', () => {
       steps: steps.map(({ action, status, exitCode }) => `${action.kind} ${status} ${exitCode ?? ''}`.trim()),
       usage: [usage.input, usage.cacheRead, usage.output, usage.context],
     }).toEqual({ outcome: expected.kind ? 'failed' : 'done', text: '', steps: [], usage: [0, 0, 0, 0], ...expected });
-    expect(sim.prompts().filter((prompt) => prompt.text === 'go')).toHaveLength(1);
+    expect(sim.prompts().filter((prompt) => prompt.text === 'go')).toHaveLength(sends);
   });
 
   test.each(failedStarts)('$file', async ({ file, kind }) => {
@@ -115,9 +124,11 @@ describe.skipIf(!root)('recordings of headless agy (set AGY_SHARED)', () => {
   test(interrupted, async () => {
     const { start, sim } = openRig({ rules: [{ when: '', steps: [{ replay: join(folder, interrupted) }] }] });
     const turn = start('go');
-    await expect.poll(() => turn.runsStep, { timeout: 20_000 }).toBe(true);
-    process.kill(sim.prompts()[0]?.pid ?? Number.NaN, 'SIGINT');
-    const { error, text, steps } = await gather(turn);
+    const interrupt = (event: TurnEvent) =>
+      event.type === 'step' &&
+      event.step.status === 'running' &&
+      process.kill(sim.prompts()[0]?.pid ?? Number.NaN, 'SIGINT');
+    const { error, text, steps } = await gather(turn, { onEvent: interrupt });
     expect(error?.message).toContain('interrupted');
     expect({ text, steps }).toMatchObject({ text: '', steps: [{ name: 'run_command', status: 'unfinished' }] });
   });
@@ -134,6 +145,14 @@ describe.skipIf(!root)('recordings of headless agy (set AGY_SHARED)', () => {
   test.each(transcripts)('%s', (file) => {
     const rows = read(file).trim().split('\n');
     expect(rows.flatMap((row) => parseRow(row) ?? []).length).toBeGreaterThanOrEqual(rows.length - 1);
+  });
+
+  test(hookInput, async () => {
+    const { listen, run } = await openHook();
+    const input = JSON.parse(read(hookInput));
+    const { calls } = listen(input.conversationId, { decision: 'pass' });
+    await run(input);
+    expect(calls).toMatchObject([{ index: 27, step: { action: { kind: 'command', command: 'uname -s' } } }]);
   });
 
   test(version, async () => {
@@ -157,11 +176,11 @@ describe.skipIf(!root)('recordings of headless agy (set AGY_SHARED)', () => {
 
   test('no recording is left out', () => {
     const files = [...turns, ...failedStarts, ...modelLists].map(({ file }) => file);
-    const covered = [...files, ...quotas, ...transcripts, interrupted, version, help];
-    // A replay includes the stderr beside it. We install no hook, so we never get a hook's input.
+    const covered = [...files, ...quotas, ...transcripts, interrupted, version, help, hookInput];
+    // A replay includes the stderr beside it.
     const beside = covered.map((file) => file.replace(/\.\w+$/, '.stderr'));
     const rest = readdirSync(folder).filter((file) => ![...covered, ...beside].includes(file));
-    expect(rest.filter((file) => !file.endsWith('.delays.txt'))).toEqual(['SOURCES.md', 'hook-pretooluse-stdin.json']);
+    expect(rest.filter((file) => !file.endsWith('.delays.txt'))).toEqual(['SOURCES.md']);
   });
 });
 

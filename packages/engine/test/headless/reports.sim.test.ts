@@ -9,18 +9,21 @@ const update = (step_update: object) => ({ raw: JSON.stringify({ event: 'step_up
 const patiently = { timeout: 20_000 };
 
 describe('outcomes', () => {
-  test.each(['1.1.20', '1.5.18'])('a denied tool is an error that names it and the fix, on %s', async (version) => {
-    const { play, ask, sim } = openRig({ version });
-    const denied = await play([{ run: 'make all' }]);
-    expect(denied.error).toMatchObject({ kind: 'forbidden', isTransient: false });
-    expect(denied.error?.message).toMatch(/run_command.*command\(make all\).*permissions\.allow/);
-    expect(denied.steps).toMatchObject([{ status: 'failed', judged: true }]);
-    expect(await ask('next', { id: denied.id })).toMatchObject({ outcome: 'done', id: denied.id });
-    expect(sim.starts('headless')).toHaveLength(1);
-  });
+  test.each(['1.1.20', '1.5.18'])(
+    'without the hook, a tool that agy denies is an error that names it and the fix, on %s',
+    async (version) => {
+      const { play, ask, sim } = openRig({ version, hooks: 'ignored' });
+      const denied = await play([{ run: 'make all' }]);
+      expect(denied.error).toMatchObject({ kind: 'forbidden', isTransient: false });
+      expect(denied.error?.message).toMatch(/run_command \(make all\).*Use ACP.*"permissions"/);
+      expect(denied.steps).toMatchObject([{ status: 'failed', judged: true }]);
+      expect(await ask('next', { id: denied.id })).toMatchObject({ outcome: 'done', id: denied.id });
+      expect(sim.starts('headless')).toHaveLength(1);
+    },
+  );
 
   test('a complete answer labelled ERROR is delivered with a notice, even after an earlier denial', async () => {
-    const { play, sim } = openRig();
+    const { play, sim } = openRig({ version: '1.3.2' });
     const { id } = await play([{ run: 'make' }]);
     const late = { tool_name: 'read_file', tool_info: { error: { message: 'no such file' } } };
     const turn = await play(
@@ -139,7 +142,8 @@ describe('processes', () => {
   test('Stop ends a command in its own process group, though agy ignores the signal', async () => {
     const rules = [{ when: '', steps: [{ run: 'sleep 600' }] }];
     const { start, sim } = openRig({ ignoreSigterm: true, rules }, { terminationGraceMs: 100 });
-    const turn = start('build', { skipPermissions: true });
+    const turn = start('build');
+    void gather(turn);
     const { commandPid, pid } = await sim.until((record) => record.type === 'spawn');
     turn.cancel();
     await expect.poll(() => [pid, commandPid].filter(isAlive), patiently).toEqual([]);
@@ -155,11 +159,11 @@ describe('processes', () => {
     expect(sim.starts('headless')).toHaveLength(2);
   });
 
-  test('a message that agy died on is reported, and not replaced by "go on"', async () => {
+  test('a message that agy died on is sent again, and not replaced by "go on"', async () => {
     const { play, ask, sim } = openRig();
     const { id } = await play([{ say: 'Fine.' }, { crashOnInput: 1 }]);
-    expect((await ask('next', { id })).error?.message).toContain('Send it again');
-    expect(sim.prompts()).toHaveLength(1);
+    expect((await ask('next', { id })).text).toBe('echo: next\n');
+    expect(sim.prompts().map(({ text }) => text)).toEqual(['play', 'next']);
   });
 
   test('a quick failure frees the conversation for the next try', async () => {

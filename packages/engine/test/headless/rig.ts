@@ -1,5 +1,5 @@
 import { mkdtempSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { createSim, type Scenario, type Step as SimStep } from '@opencode-agy/agy-sim';
 import { onTestFinished } from 'vitest';
@@ -9,15 +9,23 @@ import {
   Engine,
   type EngineConfig,
   type Turn,
+  type TurnEvent,
   type TurnRequest,
+  type Verdict,
 } from '../../src/index.ts';
 
-export type Ask = Partial<TurnRequest> & { id?: string; model?: string };
+interface Reading {
+  /** Everything is allowed without it. */
+  verdict?: Verdict;
+  onEvent?: (event: TurnEvent) => unknown;
+}
+
+export type Ask = Partial<TurnRequest> & Reading & { id?: string; model?: string };
 
 /** An engine on the simulator, headless unless `config` says otherwise, which is closed with the test. */
 export function openRig(scenario: Scenario = {}, config: Partial<EngineConfig> = {}) {
   const sim = createSim(scenario);
-  const [stateDir, directory] = [mkdtempSync(join(tmpdir(), 'state-')), mkdtempSync(join(homedir(), 'project-'))];
+  const [stateDir, directory] = [mkdtempSync(join(homedir(), 'state-')), mkdtempSync(join(homedir(), 'project-'))];
   const limits = { interactive: { concurrency: 0, maxPerWindow: 0 } };
   const engine = new Engine({
     ...defaultConfig(),
@@ -38,7 +46,7 @@ export function openRig(scenario: Scenario = {}, config: Partial<EngineConfig> =
       }),
       ...request,
     });
-  const ask = (message: string | Content[], request?: Ask) => gather(start(message, request));
+  const ask = (message: string | Content[], request?: Ask) => gather(start(message, request), request);
   /** A turn in which agy does these steps. */
   const play = (steps: SimStep[], request?: Ask) => {
     sim.script({ rules: [{ when: 'play', steps }] });
@@ -47,11 +55,12 @@ export function openRig(scenario: Scenario = {}, config: Partial<EngineConfig> =
   return { sim, engine, stateDir, directory, start, ask, play };
 }
 
-/** Reads a turn to its end, and grants what it asks. */
-export async function gather(turn: Turn) {
+/** Reads a turn to its end, and answers what it asks. */
+export async function gather(turn: Turn, { verdict = { allow: true }, onEvent }: Reading = {}) {
   const events = [];
   for await (const event of turn) {
-    if (event.type === 'permission') event.respond({ allow: true });
+    if (event.type === 'permission') event.respond(verdict);
+    onEvent?.(event);
     events.push(event);
   }
   const texts = (type: string) => events.flatMap((event) => (event.type === type && 'text' in event ? event.text : []));
@@ -59,6 +68,8 @@ export async function gather(turn: Turn) {
   return {
     ...end,
     id: end.conversationId,
+    asked: events.flatMap((event) => (event.type === 'permission' ? event.step : [])),
+    unjudged: events.flatMap((event) => (event.type === 'unjudged' ? event.step : [])),
     text: texts('text').join(''),
     notices: texts('notice'),
     progress: texts('progress'),

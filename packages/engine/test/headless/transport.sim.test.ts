@@ -1,6 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import type { Content } from '../../src/index.ts';
 import { gather, isAlive, openRig } from './rig.ts';
 
 const patiently = { timeout: 20_000 };
@@ -59,31 +57,6 @@ test('instructions are sent once, again when they change, and withdrawn when the
     expect.stringMatching(/Use spaces\..*\n\nthree$/s),
     expect.stringMatching(/no longer apply\.\n\nfour$/),
   ]);
-});
-
-test('stages an image outside the project, and says when agy did not view it', async () => {
-  const { start, ask, sim, directory, stateDir } = openRig();
-  const message: Content[] = [
-    { type: 'text', text: 'look' },
-    { type: 'image', mimeType: 'image/png', data: btoa('pixels') },
-  ];
-  expect((await ask(message)).notices).toEqual([expect.stringContaining('without viewing')]);
-  const pathIn = (text = '') => /\S+\.png/.exec(text)?.[0] ?? '';
-  const path = pathIn(sim.prompts()[0]?.text);
-  expect([path.startsWith(stateDir), readFileSync(path, 'utf8'), readdirSync(directory)]).toEqual([true, 'pixels', []]);
-
-  // The path is known only once the message is written, so the simulator is held while it gets its script.
-  const pid = sim.prompts()[0]?.pid ?? 0;
-  const id = sim.prompts()[0]?.conversationId ?? '';
-  const folder = path.replace(/[^/]+$/, '');
-  process.kill(pid, 'SIGSTOP');
-  const onSent = () => {
-    const steps = readdirSync(folder).map((name) => ({ read: folder + name }));
-    sim.script({ rules: [{ when: 'look', steps: [...steps, { say: 'A dot.' }] }] });
-    process.kill(pid, 'SIGCONT');
-  };
-  const viewed = await gather(start('', { plan: () => ({ resume: { id }, compose: () => message, onSent }) }));
-  expect(viewed).toMatchObject({ notices: [], steps: [{ internal: true }, { internal: true }] });
 });
 
 test('a JSON answer is the structured output, and a schema that agy refuses is asked for in words', async () => {

@@ -56,7 +56,7 @@ test('a call is not held for one that agy makes only afterwards', async () => {
   const { relay, requests, announce } = openRelay();
   for (const id of ['1', '2']) announce(id, 'mcp_agyrelay_test');
   void relay.call('test', {}, never);
-  await expect.poll(() => requests).toHaveLength(1);
+  await expect.poll(() => requests, { timeout: 4000 }).toHaveLength(1);
 });
 
 test.each([0, -1, 1.5, 4])('page %s of three is an error that names the range', (page) => {

@@ -1,5 +1,5 @@
 import type { BackgroundJob, Step } from '../events/events.ts';
-import { type Parent, Subagents } from '../transport/subagents.ts';
+import { type Parent, Subagents } from './subagents.ts';
 
 /** All that runs beside the model in one session. */
 export class Jobs {
@@ -78,7 +78,7 @@ export class Jobs {
     this.parent.onJob(job);
   }
 
-  private end(id: string, status: 'done' | 'stopped', answerDueFrom?: number): void {
+  end(id: string, status: 'done' | 'stopped', answerDueFrom?: number): void {
     const job = this.running.get(id);
     if (!job) return;
     for (const ids of [this.running, this.awaitedIds, this.repeating]) ids.delete(id);
