@@ -129,8 +129,7 @@ export class Work {
     void this.jobs.subagents.look();
     if (this.stop?.fullyIdle) this.callsOwed = 0;
     else if (this.stop) {
-      // Nothing else explains why agy is not idle: the last model call began before that job ended.
-      if (this.callsSinceJob <= 1 && this.jobs.list().length === 0) this.callsOwed ||= 1;
+      if (this.hasUnansweredJob) this.callsOwed ||= 1;
       this.stop = undefined;
     }
   }
@@ -144,7 +143,7 @@ export class Work {
     if (this.answer.endsInNotice) return { quietMs: stop ? afterStopMs : withoutHookMs };
     if (stop?.fullyIdle && (isAnswerDue || isInStep || hasJobs)) return { quietMs: withoutHookMs };
     if (isInStep) return undefined;
-    if (isAnswerDue) return { quietMs: 0, isAnswerDue };
+    if (isAnswerDue || this.hasUnansweredJob) return { quietMs: 0, isAnswerDue: true };
     if (hasJobs) return undefined;
     return { quietMs: !isPastReply ? 0 : stop ? afterStopMs : hasHook ? beforeStopMs : withoutHookMs };
   }
@@ -153,6 +152,7 @@ export class Work {
     this.isModelBusy = this.isPastReply = false;
     this.modelCallStartedAt = undefined;
     this.callsOwed = 0;
+    this.callsSinceJob = Number.POSITIVE_INFINITY;
   }
 
   /** The turn is over. What is still running goes on, and no turn waits for its commands. */
@@ -163,6 +163,11 @@ export class Work {
     this.giveUpOnAnswer();
     this.wasRejected = false;
     this.stop = undefined;
+  }
+
+  /** Nothing else explains why agy is not idle: the last model call had begun before that job ended. */
+  private get hasUnansweredJob(): boolean {
+    return this.stop?.fullyIdle === false && this.callsSinceJob <= 1 && this.jobs.list().length === 0;
   }
 
   private expectAnswer(from: number): void {

@@ -59,6 +59,14 @@ test('a command that ends as the model says that it is waiting still gets its an
   expect(text).toMatch(/Passed\.$/);
 });
 
+test('so does one that the late answer has started', async () => {
+  const { play, sim } = openChat({ timing: { firstText: 300 } });
+  const seen = play([slow('true'), { run: 'sleep 0.1', waitMs: 0 }, { say: 'Passed.' }]);
+  await seen.waiting();
+  sim.open('go');
+  expect((await seen.done).text).toMatch(/Passed\.$/);
+});
+
 test('the late answer counts in the usage, and each model call gives the context', async () => {
   const { play, sim } = openChat();
   const seen = play([slow('true'), { say: 'Passed.' }]);
