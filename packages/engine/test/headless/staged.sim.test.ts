@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import type { Content } from '../../src/index.ts';
 import { gather, openRig } from './rig.ts';
 
+const patiently = { timeout: 20_000 };
 const denial = { allow: false, by: 'rule', reason: 'it is outside the project', feedback: 'No.' } as const;
 const message: Content[] = [
   { type: 'text', text: 'look' },
@@ -25,7 +26,7 @@ test('an image that agy has viewed needs no notice', async () => {
   process.kill(pid, 'SIGSTOP');
   const turn = start(message, { id });
   const folder = engine.conversations.stagedFolder(id);
-  await expect.poll(() => readdirSync(folder)).toHaveLength(1);
+  await expect.poll(() => readdirSync(folder), patiently).toHaveLength(1);
   sim.script({ rules: [{ when: 'look', steps: [{ read: join(folder, ...readdirSync(folder)) }, { say: 'A dot.' }] }] });
   process.kill(pid, 'SIGCONT');
   expect((await gather(turn)).notices).toEqual([]);

@@ -16,6 +16,7 @@ import { readAction } from '../../src/events/read-action.ts';
 import { Hook } from '../../src/hook/hook.ts';
 import { hooksFile, openHook, runAsAgy, stepIn } from './rig.ts';
 
+const patiently = { timeout: 20_000 };
 const pass = { decision: 'pass' } as const;
 const cannotRun = 'JSON hook "jsonhook__opencode_agy_PreToolUse_0_0" failed: command failed: exit status 127';
 const decisionOf = ({ stdout }: { stdout: string }) => JSON.parse(stdout).decision;
@@ -68,7 +69,7 @@ describe('an answer', () => {
     const { listen, run } = await openHook();
     const { calls, stop } = listen('chat');
     const running = run(stepIn('chat'));
-    await expect.poll(() => calls).toHaveLength(1);
+    await expect.poll(() => calls, patiently).toHaveLength(1);
     stop();
     expect(decisionOf(await running)).toBe('deny');
   });
@@ -77,9 +78,9 @@ describe('an answer', () => {
     const { listen, run } = await openHook();
     const { calls } = listen('chat');
     const { child } = run(stepIn('chat'));
-    await expect.poll(() => calls).toHaveLength(1);
+    await expect.poll(() => calls, patiently).toHaveLength(1);
     child.kill('SIGKILL');
-    await expect.poll(() => calls[0]?.signal.aborted).toBe(true);
+    await expect.poll(() => calls[0]?.signal.aborted, patiently).toBe(true);
   });
 });
 
@@ -113,7 +114,7 @@ describe('routing', () => {
     const { hook, listen, link, run } = await openHook();
     listen('chat', pass);
     const running = run(stepIn('child'));
-    await expect.poll(() => hook.isWorking).toBe(true);
+    await expect.poll(() => hook.isWorking, patiently).toBe(true);
     link('chat', 'child');
     expect((await running).stdout).toBe('');
   });

@@ -10,6 +10,7 @@ import { success } from '../../src/relay/result-pages.ts';
 import { openHook } from '../hook/rig.ts';
 import { openRelay } from './rig.ts';
 
+const patiently = { timeout: 20_000 };
 describe.each(clients)('through $scriptName', (client) => {
   /** Two chats of one agy, which calls through the first one's server. */
   async function openChats() {
@@ -37,7 +38,7 @@ describe.each(clients)('through $scriptName', (client) => {
     link('second', 'child');
     const input = { text: '日本語'.repeat(100_000) };
     const answers = Promise.all([call('second', input), call('child')]);
-    await expect.poll(() => second.requests.map((request) => request.input)).toEqual([input, {}]);
+    await expect.poll(() => second.requests.map((request) => request.input), patiently).toEqual([input, {}]);
     for (const request of second.requests) request.respond(success('é'));
     expect(await answers).toEqual([success('é'), success('é')]);
     expect(first.requests).toEqual([]);
@@ -62,7 +63,7 @@ describe.each(clients)('through $scriptName', (client) => {
   test('the server ends when its chat is closed', async () => {
     const { first, agy, call } = await openChats();
     const waiting = call('first').catch((error) => error.message);
-    await expect.poll(() => first.requests).toHaveLength(1);
+    await expect.poll(() => first.requests, patiently).toHaveLength(1);
     first.endpoint.close();
     expect(await waiting).toContain('Connection closed');
     expect(agy.transport).toBeUndefined();

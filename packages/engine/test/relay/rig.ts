@@ -6,8 +6,8 @@ import { Relay } from '../../src/relay/relay.ts';
 export const never = new AbortController().signal;
 setMaxListeners(0, never);
 
-/** A relay with the tools `test` and `fix`, whose requests wait in `requests`. */
-export function openRelay(waitMs = 60_000) {
+/** A relay whose requests wait in `requests`. */
+export function openRelay(waitMs = 60_000, names = ['test', 'fix']) {
   const requests: ToolRequest[] = [];
   const turn = {
     ask: (request: ToolRequest) => requests.push(request),
@@ -15,7 +15,7 @@ export function openRelay(waitMs = 60_000) {
     signal: never,
     ended: new Promise(() => {}),
   };
-  const list = ['test', 'fix'].map((name) => ({ name, inputSchema: { type: 'object' } }));
+  const list = names.map((name) => ({ name, inputSchema: { type: 'object' } }));
   const relay = new Relay({ list, lean: false }, { turn, waitMs });
   const announce = (id: string, name: string, input = {}, status: Step['status'] = 'running') => {
     const action = readAction(name, input, '/project');
