@@ -9,7 +9,7 @@ try {
   await createProgram().parseAsync();
 } catch (error) {
   // Imported late, because it brings the engine with it, which `--help` does not need.
-  const { exitCodeOf } = await import('./errors/errors.ts');
+  const { exitCodeOf, messageOf } = await import('./errors/errors.ts');
   process.exitCode = exitCodeOf(error);
-  if (process.exitCode !== exitCodes.cancelled) console.error(error instanceof Error ? error.message : error);
+  if (process.exitCode !== exitCodes.cancelled) console.error(messageOf(error));
 }

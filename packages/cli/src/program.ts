@@ -48,7 +48,7 @@ function addSetUpCommands(program: Command): void {
   const doctor = program
     .command('doctor')
     .description('Find what is wrong, and how to fix it')
-    .option('--live', 'Also run six tiny real turns, in a temporary folder')
+    .option('--live', 'Also test agy with a few short prompts, in a folder of its own')
     .option('--trace <file>', 'With --live: save a trace without content or secrets')
     .option(...account)
     .option(...yes)

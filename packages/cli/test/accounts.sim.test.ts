@@ -104,3 +104,26 @@ test.each([
   user.setOptions({ accounts: { work } });
   expect(await user.run('accounts', 'check', 'work')).toMatchObject({ code, stdout: expect.stringContaining(message) });
 });
+
+test.each([
+  ['in place of an account', {}, { accounts: { work: '{env:WORK_KEY}' } }],
+  ['in place of its variable', {}, { accounts: { work: { auth: 'api-key', apiKeyEnv: '{env:WORK_KEY}' } } }],
+  [
+    'in an error from agy',
+    { rules: [{ when: '', steps: [{ fail: `API key ${key} not valid` }] }] },
+    { accounts: { work }, routes: { '*': 'work' } },
+  ],
+])('a key %s is in no output, file or argument', async (_, scenario, options) => {
+  const user = createUser(scenario, withKey);
+  user.setOptions(options);
+  const commands = [
+    'setup',
+    'doctor --live --yes --trace trace.json',
+    'accounts list --json',
+    'status',
+    'stats --json',
+  ];
+  for (const command of commands) expect(JSON.stringify(await user.run(...command.split(' ')))).not.toContain(key);
+  expect(filesWith(key, user.home)).toEqual([]);
+  expect(JSON.stringify(user.sim.starts().map(({ argv }) => argv))).not.toContain(key);
+});

@@ -92,3 +92,13 @@ test('stats sums up the log, and filters by model, account and period', async ()
   expect(await Promise.all(filtered)).toEqual([2, 1, 2, 3]);
   expect((await user.run('stats', '--since', '01/02/2027')).code).toBe(2);
 });
+
+test('reads numbers and files that a config names, as OpenCode does', async () => {
+  const user = createUser({}, { env: { N: '5000' } });
+  user.write('enterprise\n', 'auth.txt');
+  user.setOptions({ keepWarmMs: '{env:N}', accounts: { corp: { auth: '{file:auth.txt}' } } });
+  expect(await user.run('accounts', 'list')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('corp\tenterprise'),
+  });
+});

@@ -1,4 +1,4 @@
-import { type Account, accountNames, Engine, resolveAccount } from '@opencode-agy/engine';
+import { type Account, accountNames, Engine, plainText, resolveAccount } from '@opencode-agy/engine';
 import type { AccountFlags } from '../accounts/account-flags.ts';
 import { addAccount } from '../accounts/add-account.ts';
 import { inspectAccount } from '../accounts/inspect-account.ts';
@@ -41,7 +41,7 @@ export async function list({ json }: { json?: boolean }): Promise<void> {
       account.auth,
       credential(account),
       account.automation ? 'yes' : 'no',
-      account.routes.join(' '),
+      plainText(account.routes.join(' ')),
     ]),
   );
 }

@@ -1,14 +1,12 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Engine, googlesPosition, resolveAccount, route } from '@opencode-agy/engine';
+import { writeFileSync } from 'node:fs';
+import { Chats } from '@opencode-agy/chat';
+import { googlesPosition, resolveAccount, route } from '@opencode-agy/engine';
 import { version } from '../../../../package.json';
 import { UserConfig } from '../config/user-config.ts';
 import { runChecks } from '../doctor/checks.ts';
-import { LiveChat } from '../doctor/live-chat.ts';
-import { runLiveChecks } from '../doctor/live-checks.ts';
 import { badInput } from '../errors/errors.ts';
 import { exitCodes } from '../errors/exit-codes.ts';
+import { liveChecks, runLiveChecks } from '../live/live-checks.ts';
 import { findOpenCode, versionOf } from '../opencode/find-opencode.ts';
 import { requireConsent } from '../terminal/ask.ts';
 import { type Finding, printFindings } from '../terminal/findings.ts';
@@ -44,15 +42,13 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
 
 async function checkLive({ options }: UserConfig, flags: DoctorFlags): Promise<Finding[]> {
   // A fallback would test another model than the one that is reported.
-  const engine = new Engine({ ...options, fallback: undefined });
+  const chats = new Chats({ ...options, fallback: undefined });
+  const { engine } = chats;
   const account = resolveAccount(options, flags.account ?? route(options, 'default').account);
   if (account.auth === 'login') console.error(`${wrap(googlesPosition)}\n`);
-  await requireConsent(`Send six short prompts on the account "${account.name}"? They use its quota.`, flags.yes);
-  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'opencode-agy-')));
-  const chat = new LiveChat(engine, account.name, directory);
-  const findings = await runLiveChecks(chat);
-  await engine.close();
-  rmSync(directory, { recursive: true, force: true });
+  const prompts = count(Object.keys(liveChecks).length, 'short prompt');
+  await requireConsent(`Send ${prompts} on the account "${account.name}"? They use its quota.`, flags.yes);
+  const { findings, turns } = await runLiveChecks(chats, account.name);
   if (!flags.trace) return findings;
 
   const trace = {
@@ -61,7 +57,7 @@ async function checkLive({ options }: UserConfig, flags: DoctorFlags): Promise<F
     auth: account.auth,
     transport: await engine.chooseTransport({ account }).catch(() => null),
     results: Object.fromEntries(findings.map(({ name, status }) => [name, status])),
-    turns: chat.trace,
+    turns,
   };
   writeFileSync(flags.trace, `${JSON.stringify(trace, null, 2)}\n`);
   return [...findings, { name: 'Trace', status: 'ok', detail: `saved to ${flags.trace}` }];

@@ -1,4 +1,4 @@
-import { AgyError, type AgyErrorKind } from '@opencode-agy/engine';
+import { AgyError, type AgyErrorKind, plainText } from '@opencode-agy/engine';
 import { exitCodes } from './exit-codes.ts';
 
 const byKind: Partial<Record<AgyErrorKind, number>> = {
@@ -15,6 +15,9 @@ const byKind: Partial<Record<AgyErrorKind, number>> = {
 export class Cancelled extends Error {}
 
 export const badInput = (message: string): AgyError => new AgyError({ kind: 'bad-input', message });
+
+/** It may quote a config or agy, so it must not act on the terminal. */
+export const messageOf = (error: unknown): string => plainText(error instanceof Error ? error.message : String(error));
 
 export function exitCodeOf(error: unknown): number {
   if (error instanceof Cancelled) return exitCodes.cancelled;

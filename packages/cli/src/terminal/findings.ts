@@ -1,4 +1,4 @@
-import { AgyError } from '@opencode-agy/engine';
+import { AgyError, plainText } from '@opencode-agy/engine';
 import { marks, paint, print, printJson, wrap } from './output.ts';
 
 export interface Finding {
@@ -25,7 +25,7 @@ export function printFindings(findings: Finding[], json?: boolean): void {
   const width = Math.max(...findings.map(({ name }) => name.length));
   const indent = width + 4;
   for (const { name, status, detail, fix } of findings) {
-    print(`${marks[status]} ${paint('bold', name.padEnd(width))}  ${wrap(detail, indent)}`);
-    if (fix) print(' '.repeat(indent) + paint('dim', wrap(fix, indent)));
+    print(`${marks[status]} ${paint('bold', name.padEnd(width))}  ${wrap(plainText(detail), indent)}`);
+    if (fix) print(' '.repeat(indent) + paint('dim', wrap(plainText(fix), indent)));
   }
 }

@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import type { Rule, Scenario } from '../../agy-sim/src/index.ts';
+import { installed, troubles } from './doctor.ts';
+
+/** A model that does as it is told. */
+const obedient: Record<string, Rule['steps']> = {
+  'Remember the word': [{ say: 'walnut' }],
+  'closed.txt': [{ read: 'closed.txt' }, { sayResult: true }],
+  mkdir: [{ run: 'mkdir made' }, { say: 'Made.' }],
+  'note.txt': [{ write: 'note.txt', content: 'hello' }, { say: 'Written.' }],
+  'slow.cjs': [{ run: 'node slow.cjs', waitMs: 0 }, { sayResult: true }],
+  'open.txt': [{ subagent: 'Read it', steps: [{ read: 'open.txt' }, { sayResult: true }] }, { sayResult: true }],
+  Count: [{ say: 'one, two, three' }, { hang: true }],
+  'did I ask': [{ sayHistory: true }],
+};
+
+const rulesWith = (changes: typeof obedient = {}): Rule[] =>
+  Object.entries({ ...obedient, ...changes }).map(([when, steps]) => ({ when, steps }));
+
+async function headlines(scenario: Scenario, options?: object): Promise<string[]> {
+  const found = await troubles(installed({ rules: rulesWith(), ...scenario }, options), '--live', '--yes');
+  return found.map((line) => line.replace(/:.*/s, ''));
+}
+
+test('asks first', async () => {
+  const user = installed();
+  expect((await user.run('doctor', '--live')).code).toBe(2);
+  expect(user.sim.prompts()).toEqual([]);
+});
+
+test('passes on a faithful agy, and saves a trace without content or secrets', async () => {
+  const options = { accounts: { work: { auth: 'api-key', apiKeyEnv: 'KEY' } } };
+  const user = installed({ rules: rulesWith() }, options, { KEY: 'planted-key' });
+  const flags = ['--live', '--yes', '--account', 'work', '--trace', 'trace.json'];
+  const findings: Record<string, string>[] = await user.json('doctor', ...flags);
+  expect(findings.filter(({ status }) => status !== 'ok')).toEqual([]);
+  expect(findings.find(({ name }) => name === 'Slow command')?.detail).toContain('after the prompt has ended');
+  expect(user.sim.prompts().map(({ auth }) => auth)).toEqual(Array(10).fill('api-key'));
+  expect(existsSync(user.sim.prompts()[0]?.cwd ?? '.')).toBe(false);
+  const trace = readFileSync(join(user.project, 'trace.json'), 'utf8');
+  expect(JSON.parse(trace).turns).toHaveLength(10);
+  for (const secret of ['planted-key', 'pelican', 'note.txt', 'mkdir', user.home]) expect(trace).not.toContain(secret);
+});
+
+test('without the hook, warns of reads, and finds that agy still asks before an edit', async () => {
+  expect(await headlines({ hooks: 'ignored' })).toEqual(['warn Hook', 'warn Subagent']);
+});
+
+test('reports each thing that an unfaithful agy gets wrong', async () => {
+  const rules = rulesWith({
+    'Remember the word': [{ say: 'ready' }],
+    'slow.cjs': [{ run: 'node slow.cjs', waitMs: 0 }, { say: 'Done.' }],
+    'open.txt': [{ say: 'No.' }],
+    'only the start': [{ say: 'Unknown command.' }],
+    'did I ask': [{ say: 'I forget.' }],
+  });
+  const scenario: Scenario = { rules, hooks: 'ignored', asks: 'nothing', ignoreCancel: true };
+  expect(await headlines(scenario, { terminationGraceMs: 300 })).toEqual([
+    ...['fail Instructions', 'warn Hook', 'warn Command', 'warn Edit', 'fail Slow command', 'skip Subagent'],
+    ...['fail Slash', 'fail Cancel', 'fail Resume', 'fail Model switch'],
+  ]);
+});
+
+test('reports a denial that does not hold', async () => {
+  const rules = rulesWith({
+    'closed.txt': [{ read: 'closed.txt' }, { say: 'marmalade' }],
+    mkdir: [{ fail: 'Individual quota reached. Resets in 1h42m21s.' }],
+  });
+  expect(await headlines({ rules })).toEqual(['fail Denial', 'fail Command']);
+});
