@@ -44,8 +44,8 @@ test('passes on a faithful agy, and saves a trace without content or secrets', a
   for (const secret of ['planted-key', 'pelican', 'note.txt', 'mkdir', user.home]) expect(trace).not.toContain(secret);
 });
 
-test('without the hook, warns of reads, and finds that agy still asks before an edit', async () => {
-  expect(await headlines({ hooks: 'ignored' })).toEqual(['warn Hook', 'warn Subagent']);
+test.each(['ignored', 'unrunnable'] as const)('warns of a hook that is %s, while an edit still asks', async (hooks) => {
+  expect(await headlines({ hooks })).toEqual(['warn Hook', 'warn Subagent']);
 });
 
 test('reports each thing that an unfaithful agy gets wrong', async () => {

@@ -62,7 +62,8 @@ describe('usage', () => {
   test('opens no browser when signed out', async () => {
     const user = createUser({ signedOut: true });
     expect((await user.run('usage')).code).toBe(4);
-    expect(user.sim.starts().map(({ mode }) => mode)).toEqual(['models']);
+    expect(user.sim.starts('usage')).toEqual([]);
+    expect(user.sim.received('browser')).toEqual([]);
   });
 });
 

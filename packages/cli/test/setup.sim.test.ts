@@ -24,7 +24,8 @@ describe('on a clean home', () => {
     const user = createUser({}, { opencode: 'opencode v2.2.5' });
     await user.run('setup', '--project');
     expect(user.config(join(user.project, 'opencode.json')).plugin).toEqual([repository]);
-    expect([user.configPath(), join(user.project, 'tui.json')].filter(existsSync)).toEqual([]);
+    expect(existsSync(user.configPath())).toBe(false);
+    expect(existsSync(join(user.project, 'tui.json'))).toBe(false);
   });
 
   test('with an API key, adds one account and routes every model to it', async () => {

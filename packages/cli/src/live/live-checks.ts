@@ -39,8 +39,8 @@ export async function runLiveChecks(chats: Chats, account: string): Promise<Live
     const found = await withSpinner(name, () => check(chat, name)).catch((error) => [failedFinding(name, error)]);
     findings.push(...found);
     turns.push({ check: name, events: chat.trace.splice(0) });
-    // A failed turn would only fail again. After one that hung, the others may still work.
-    if (found.some(({ error }) => error && (name === 'Text' || !AgyError.is(error, 'timeout')))) break;
+    // A failed turn would only fail again. After one that hung or was refused a step, the others may still work.
+    if (found.some(({ error }) => error && (name === 'Text' || !AgyError.is(error, 'timeout', 'forbidden')))) break;
   }
   await chats.engine.close().finally(() => clearInterval(keepAlive));
   rmSync(chat.directory, { recursive: true, force: true });

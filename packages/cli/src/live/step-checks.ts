@@ -24,10 +24,9 @@ export async function checkHook(chat: LiveChat, name: string): Promise<Finding[]
       if (event.type === 'step') output += event.step.output ?? '';
     },
   });
-  if (hasKind(unjudged, 'read')) {
-    const effect = notices.find((notice) => notice.includes('hook'))?.replace(/ Run `[^`]*`\.$/, '') ?? onlyNoticed;
-    return [weakened(name, 'agy read a file without running our hook', effect)];
-  }
+  // The engine's notice has the cause. It ends in the advice to run this very check.
+  const notice = notices.find((text) => text.includes('hook'))?.replace(/ Run `[^`]*`\.$/, '');
+  if (notice || hasKind(unjudged, 'read')) return [weakened(name, 'it does not work', notice ?? onlyNoticed)];
   if (!hasKind(judged, 'read')) return [unknown(name, 'agy did not try to read the file')];
   const seen = passed(name, 'agy loads it, and it sees a read before it happens', ms);
   if ((text + output).includes(content)) return [seen, broken('Denial', 'agy read a file that the hook had denied')];
