@@ -31,7 +31,7 @@ describe.each(hosts)('long work in $name', (host) => {
     const { chat } = await rig.chat();
     const reply = chat.send(rig.on('wait for ever', slow('touch ran.txt', 'never')));
     await chat.streamed('Waiting for');
-    const { pid } = rig.sim.received('spawn').at(-1) ?? { pid: Number.NaN };
+    const pid = rig.sim.received('spawn').at(-1)?.commandPid ?? Number.NaN;
     await chat.stop();
     await reply;
     await until('the command to end', () => !isAlive(pid));
@@ -54,7 +54,6 @@ describe.each(hosts)('long work in $name', (host) => {
     const { chat, heard } = await rig.chat();
     const steps = [{ write: 'late.txt', content: 'late' }, { say: 'Time is up.' }];
     const reply = chat.send(rig.on('remind me', { schedule: 'wake', until: 'due', steps }, { say: 'Set.' }));
-    await (await chat.nextPermission()).reply('once');
     expect((await reply).text).toBe('Set.');
     rig.sim.open('due');
     await (await chat.nextPermission()).reply('once');
