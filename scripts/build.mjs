@@ -1,6 +1,7 @@
 // Runs on plain Node, because npm calls it as `prepare` when it installs from git.
 import './install.mjs';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const { build } = await import('esbuild');
@@ -29,9 +30,9 @@ await Promise.all([
     ...shared,
     entryPoints: ['index', 'server', 'plugin-provider'].map((name) => `${entries}/${name}.ts`),
     outdir: 'dist',
-    // What is imported lazily stays in chunks of its own, which a host's start does not load.
     splitting: true,
-  }),
+    metafile: true,
+  }).then(buildStartUp),
   // These two run in another thread or process, so each has its own chunks and loads no more than it needs.
   build({
     ...shared,
@@ -55,3 +56,27 @@ const types = ['packages/opencode-adapter/src/provider/public.d.ts', 'packages/c
   readFileSync(file, 'utf8'),
 );
 writeFileSync('dist/index.d.ts', types.join('\n').replace(/^import .*'@opencode-agy\/chat';\n/m, ''));
+
+/**
+ * Replaces `dist/server.js`, which every start of a host loads, with one small file. Shared chunks would bring along
+ * the whole engine, so it has its own copy of the little that it uses, and only its `import()` leads into them.
+ */
+async function buildStartUp({ metafile }) {
+  const chunks = new Map(
+    Object.entries(metafile.outputs).map(([file, { entryPoint = '' }]) => [resolve(entryPoint), `./${basename(file)}`]),
+  );
+  const toChunks = ({ onResolve }) =>
+    onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' ? { path: chunks.get(resolve(resolveDir, path)) ?? path, external: true } : undefined,
+    );
+  const { outputFiles } = await build({
+    ...shared,
+    entryPoints: [`${entries}/server.ts`],
+    plugins: [{ name: 'to-chunks', setup: toChunks }],
+    lineLimit: 0,
+    write: false,
+  });
+  // In a clone, OpenCode 2 parses and watches every file that a literal import leads to, which takes 200 ms.
+  const code = outputFiles[0].text.replace(/import\(("\.\/[^"]+")\)/g, 'import(new URL($1,import.meta.url).href)');
+  writeFileSync('dist/server.js', code);
+}

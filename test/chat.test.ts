@@ -17,7 +17,7 @@ describe.each(hosts.flatMap((host) => transports.map((setup) => ({ host, ...setu
     }));
 
     test('lists the models on the very first start, with efforts as variants', async () => {
-      const models = await rig.server.models();
+      const models = await rig.server.models(flash);
       expect(models.find((model) => model.id === flash)).toMatchObject({
         name: 'Gemini 3.8 Flash',
         variants: expect.arrayContaining(['low', 'medium', 'high']),

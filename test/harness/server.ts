@@ -6,10 +6,12 @@ import { driverV2 } from './driver-v2.ts';
 import type { Host } from './hosts.ts';
 import { createClient, freePort, type Request } from './http.ts';
 import type { Run } from './run.ts';
+import { until } from './until.ts';
 
 export interface Server {
   readonly pid: number;
-  models(): Promise<Model[]>;
+  /** With `awaited`, once that model is among them: agy's first list comes after the host's start. */
+  models(awaited?: string): Promise<Model[]>;
   /** A `title` prevents the host's title call. */
   newChat(options?: Selection & { directory?: string; title?: string }): Promise<Chat>;
   /** Opens the chat that a host of this generation exported to that file. */
@@ -51,7 +53,11 @@ export async function startServer(host: Host, project: string, start: (args: str
     get pid() {
       return current.run.pid;
     },
-    models: () => driver.models(project),
+    models: (awaited) =>
+      until(`${awaited} to be listed`, async () => {
+        const models = await driver.models(project);
+        return (!awaited || models.some(({ id }) => id === awaited)) && models;
+      }),
     async newChat({ directory = project, title, ...selection } = {}) {
       return openChat({ driver, directory, streams }, await driver.createChat(directory, title), selection);
     },

@@ -1,7 +1,8 @@
 export { type Account, accountNames, allAccounts, defaultAccount, resolveAccount } from './accounts/account.ts';
 export { accountFlags } from './accounts/account-home.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
-export { familyOf, findModel, groupFamilies, type Model, seesImages } from './catalog/families.ts';
+export { Catalog } from './catalog/catalog.ts';
+export { efforts, familyOf, findModel, groupFamilies, type Model, seesImages } from './catalog/families.ts';
 export { type Route, route } from './catalog/route.ts';
 export { checkAccount, usesKeyring } from './check-account.ts';
 export { type AccountOptions, defaultConfig, type EngineConfig, stateHome } from './config/config.ts';
@@ -14,7 +15,7 @@ export * from './events/events.ts';
 export { goOn } from './events/follow-ups.ts';
 export { handOver, type Resumable, resumeCommand, stillWorking } from './hand-over/hand-over.ts';
 export { describeStatus, type LimiterStatus } from './limiter/limiter.ts';
-export { isAtLeast } from './process/installation.ts';
+export { Installation, isAtLeast } from './process/installation.ts';
 export type { HostTools } from './relay/relay.ts';
 export { fileName, isInside, realPath, underFolder } from './state/paths.ts';
 export { day } from './state/prune.ts';

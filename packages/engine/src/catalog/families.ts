@@ -13,7 +13,7 @@ export interface Family extends Model {
   defaultId: string;
 }
 
-const efforts = ['low', 'medium', 'high', 'xhigh'];
+export const efforts = ['low', 'medium', 'high', 'xhigh'];
 const preference = ['high', 'medium', 'low', 'xhigh'];
 const effortSuffix = /-(low|medium|high|xhigh)$/;
 

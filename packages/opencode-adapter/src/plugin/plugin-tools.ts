@@ -5,7 +5,7 @@ import { statusTool } from '../tools/status/status-tool.ts';
 import { openTools } from '../tui/server/open-tool.ts';
 
 /** A tool that could only refuse is not worth its place in another model's context. */
-export const pluginTools = (adapter: Adapter): PluginTool[] => [
-  ...(automationAccounts(adapter).length > 0 ? [agyTool, statusTool] : []),
+export const pluginTools = (owner: Pick<Adapter, 'options'>): PluginTool[] => [
+  ...(automationAccounts(owner).length > 0 ? [agyTool, statusTool] : []),
   ...openTools,
 ];

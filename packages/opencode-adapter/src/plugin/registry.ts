@@ -1,35 +1,28 @@
 // A host runs the plugin once for each directory, and OpenCode 2 imports it afresh each time. They share one agy here.
-import { Chats, readOptions } from '@opencode-agy/chat';
 import { version } from '../../../../package.json';
-import { type Adapter, SessionNotes } from '../adapter.ts';
+import type { Adapter } from '../adapter.ts';
 import type { Host } from '../host.ts';
 
-interface Shared extends Pick<Adapter, 'chats' | 'sessions'> {
+type Shared = Pick<Adapter, 'chats' | 'sessions'>;
+
+interface Entry extends Shared {
   /** The plugin instances that are using it. */
   hosts: Set<Host>;
 }
 
 const name = Symbol.for(`opencode-agy.registry@${version}`);
-const registry: Map<string, Shared> = Reflect.get(globalThis, name) ?? new Map();
+const registry: Map<string, Entry> = Reflect.get(globalThis, name) ?? new Map();
 Reflect.set(globalThis, name, registry);
 
-/** Later `sources` win. Instances whose options for the chats are equal get the same chats. */
-export function openAdapter(sources: unknown[], host: Host): Adapter {
-  const { options, problem } = readOptions(...sources);
-  const { directory, permissions, toolCards, tools, prewarm, models, ...ofChats } = options;
-  const key = JSON.stringify(
-    Object.entries(ofChats)
-      .filter(([, value]) => value !== undefined)
-      .sort(),
-  );
-  const shared = registry.get(key) ?? { chats: new Chats(ofChats), sessions: new SessionNotes(), hosts: new Set() };
-  registry.set(key, shared);
-  shared.hosts.add(host);
-  return { chats: shared.chats, sessions: shared.sessions, options, problem, host };
+export function share(key: string, host: Host, create: () => Shared): Shared {
+  const entry = registry.get(key) ?? { ...create(), hosts: new Set() };
+  registry.set(key, entry);
+  entry.hosts.add(host);
+  return entry;
 }
 
 /** A session's event does not say which options its turn runs under. */
-export const allShared = (): Pick<Adapter, 'chats' | 'sessions'>[] => [...registry.values()];
+export const allShared = (): Shared[] => [...registry.values()];
 
 /** Ends the agy processes that no other directory is using. */
 export async function closeHost(host: Host, when: { afterTurns: boolean }): Promise<void> {

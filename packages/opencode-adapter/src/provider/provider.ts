@@ -2,21 +2,21 @@ import { type LanguageModelV3, NoSuchModelError } from '@ai-sdk/provider';
 import type { Adapter } from '../adapter.ts';
 import { providerId } from '../host.ts';
 import { collect } from '../write-parts/collect.ts';
-import { prewarm } from './prewarm.ts';
 import type { AgyProvider } from './public.d.ts';
 
-export function providerOn(adapter: Adapter): AgyProvider {
+export function providerOn(adapter: Adapter | Promise<Adapter>): AgyProvider {
   // A host asks for the provider only when one of its models is about to be used.
   const loading = import('./stream-call.ts');
-  adapter.chats.engine.preload().catch(() => {});
+  const engine = Promise.resolve(adapter).then(({ chats }) => chats.engine);
+  engine.then((loaded) => loaded.preload()).catch(() => {});
   const languageModel = (modelId: string): LanguageModelV3 => ({
     specificationVersion: 'v3',
     provider: providerId,
     modelId,
     supportedUrls: {},
-    doStream: async (request) => ({ stream: (await loading).streamCall(adapter, modelId, request) }),
+    doStream: async (request) => ({ stream: (await loading).streamCall(await adapter, modelId, request) }),
     async doGenerate(request) {
-      const result = await collect((await loading).streamCall(adapter, modelId, request));
+      const result = await collect((await loading).streamCall(await adapter, modelId, request));
       request.abortSignal?.throwIfAborted();
       return result;
     },
@@ -31,7 +31,7 @@ export function providerOn(adapter: Adapter): AgyProvider {
     languageModel,
     embeddingModel: lacking('embeddingModel'),
     imageModel: lacking('imageModel'),
-    prewarm: (modelId = 'default') => prewarm(adapter, modelId),
-    close: () => adapter.chats.engine.close(),
+    prewarm: async (modelId = 'default') => (await import('./prewarm.ts')).prewarm(await adapter, modelId),
+    close: async () => (await engine).close(),
   });
 }

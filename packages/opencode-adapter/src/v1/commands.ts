@@ -1,5 +1,5 @@
 import type { Config, PluginInput } from '@opencode-ai/plugin';
-import type { Adapter } from '../adapter.ts';
+import type { Instance } from '../plugin/instance.ts';
 import { type PluginCommand, pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
 
 /** What the user had selected when they typed the command. */
@@ -32,12 +32,13 @@ export class Commands {
     if (command) this.typed.set(input.sessionID, { command, text: input.arguments });
   }
 
-  async onMessage(adapter: Adapter, selection: Selection): Promise<void> {
+  async onMessage(instance: Instance, selection: Selection): Promise<void> {
     const { client } = this;
     const { sessionID: id, agent, model } = selection;
     const typed = this.typed.get(id);
     if (!typed) return;
     this.typed.delete(id);
+    const adapter = await instance.adapter();
     const { text, forModel } = await runCommand(typed.command, adapter, typed.text, {
       sessionId: id,
       perform: async (task, signal) =>

@@ -1,28 +1,38 @@
 import type { Config } from '@opencode-ai/plugin';
-import type { Adapter } from '../adapter.ts';
 import { namedModels } from '../config/host-config.ts';
 import { providerId, providerName } from '../host.ts';
-import { discoverModels, pickerModels } from '../models/picker.ts';
-import { addPermissions } from './rules.ts';
+import type { Instance } from '../plugin/instance.ts';
+import { ModelList } from '../plugin/model-list.ts';
+import { providerOn } from '../provider/provider.ts';
+import { inTui, readCommandLine, readTuiCommandLine } from './command-line.ts';
 
-/** Adds the provider, its models and our permission defaults to the host's config. What the user wrote wins. */
-export async function register(
-  config: Config,
-  adapter: Adapter,
-  createProvider: (options: object) => unknown,
-): Promise<void> {
-  const {
-    chats: { engine },
-    options,
-  } = adapter;
-  await discoverModels(engine);
+/**
+ * Adds the provider and its models to the host's config. What the user wrote wins. The host reads the models only
+ * once, so `onLateModels` is called if agy lists more of them afterwards, for the first time.
+ */
+export async function register(config: Config, instance: Instance, onLateModels: () => void): Promise<ModelList> {
+  let registered: string[] | undefined;
+  const list: ModelList = new ModelList(instance, namedModels(config), () => {
+    const ids = Object.keys(list.entries());
+    if (!list.startedWithoutList || !ids.some((id) => registered?.includes(id) === false)) return;
+    registered = ids;
+    onLateModels();
+  });
+  if (list.startedWithoutList) await doWithoutList(list);
   const given = config.provider?.[providerId];
-  const modalities = { input: options.imageInput ? ['text', 'image'] : ['text'], output: ['text'] };
-  const models = Object.entries(pickerModels(engine, options, namedModels(config))).map(([id, model]) => {
+  const entries = list.entries();
+  registered = Object.keys(entries);
+  const models = Object.entries(entries).map(([id, { input, ...model }]) => {
     const own: Partial<typeof model> = given?.models?.[id] ?? {};
-    const abilities = { reasoning: true, tool_call: true, attachment: options.imageInput, modalities };
+    const modalities = { input, output: ['text'] };
+    const abilities = { reasoning: true, tool_call: true, attachment: input.includes('image'), modalities };
     return [id, { ...abilities, ...model, ...own, variants: { ...model.variants, ...own.variants } }];
   });
+  function createProvider({ apiKey }: { apiKey?: string }): unknown {
+    instance.connectedKey = apiKey;
+    if (apiKey) void list.discover();
+    return providerOn(instance.adapter());
+  }
   config.provider = {
     ...config.provider,
     [providerId]: {
@@ -34,5 +44,16 @@ export async function register(
       models: Object.fromEntries(models),
     },
   };
-  addPermissions(config);
+  return list;
+}
+
+/**
+ * `opencode run` and the TUI need only the model on their command line. `opencode models` is there to show the list,
+ * and a server cannot be given it later without ending its clients' requests, so those two wait for it.
+ */
+async function doWithoutList(list: ModelList): Promise<void> {
+  const commandLine = inTui ? await readTuiCommandLine() : readCommandLine();
+  const hasClients = !inTui && /^(models|serve|web|acp|)$/.test(commandLine?.command ?? '');
+  if (!commandLine || hasClients) await list.discovered;
+  else list.named.push(...namedModels({ model: commandLine.model }));
 }

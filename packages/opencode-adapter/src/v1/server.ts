@@ -1,16 +1,16 @@
 import type { Config, Hooks, PluginInput, PluginOptions } from '@opencode-ai/plugin';
-import type { Adapter } from '../adapter.ts';
-import { type CallFacts, type Host, permissionTool, providerId, tuiMessage, tuiSignal } from '../host.ts';
-import { discoverModels } from '../models/picker.ts';
+import { type CallFacts, permissionTool, providerId, tuiSignal } from '../host.ts';
+import { Instance } from '../plugin/instance.ts';
+import type { ModelList } from '../plugin/model-list.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
-import { closeHost, openAdapter } from '../plugin/registry.ts';
 import { onAnswers, onIdle, onMessageForOther, onPrompt, onSteer } from '../plugin/session-events.ts';
-import { providerOn } from '../provider/provider.ts';
 import { looksLikeHosts } from '../read-call/host-wording.ts';
 import { serveTui, type TuiServer } from '../tui/server/serve-tui.ts';
+import { inTui } from './command-line.ts';
 import { Commands } from './commands.ts';
 import { FinishedCards } from './finished-cards.ts';
 import { forOthers } from './for-others.ts';
+import { createHost } from './host.ts';
 import {
   dropFailedCompaction,
   hasUnansweredPrompt,
@@ -21,40 +21,20 @@ import {
 } from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
-import { correctSchema, noteKey, toHostTool } from './tools.ts';
-import { wake } from './wake.ts';
+import { addPermissions } from './rules.ts';
+import { startEarly } from './start-early.ts';
+import { correctSchema, toHostTool } from './tools.ts';
 
 /** The plugin for OpenCode 1. It runs once for each directory. */
-export async function server(
-  { client, directory, worktree }: PluginInput,
-  pluginOptions?: PluginOptions,
-): Promise<Hooks> {
+export async function server(input: PluginInput, pluginOptions?: PluginOptions): Promise<Hooks> {
+  const { client } = input;
   const prompts = new Prompts(client);
   const commands = new Commands(client);
   const cards = new FinishedCards(client);
-  const host: Host = {
-    version: 1,
-    directory,
-    worktree,
-    asker: (call, callTool) => prompts.fromStream(call, callTool),
-    notify(message) {
-      if (process.argv[2] === 'run') process.stderr.write(`agy: ${message}\n`);
-      else
-        client.tui
-          .showToast({
-            body: { title: 'agy', message, variant: 'warning', duration: Math.max(5000, message.length * 60) },
-          })
-          .catch(() => {});
-    },
-    tellTui(message) {
-      const properties = { command: tuiMessage + JSON.stringify(message) };
-      client.tui.publish({ body: { type: 'tui.command.execute', properties } }).catch(() => {});
-    },
-    wake: (id) => wake(client, id),
-    title: async (id) => (await client.session.get({ path: { id } })).data?.title,
-    setTitle: async (id, title) => void (await client.session.update({ path: { id }, body: { title } })),
-  };
-  let adapter: Adapter;
+  const host = createHost(input, prompts);
+  let instance: Instance;
+  let models: ModelList | undefined;
+  let hasWorked = false;
   let tui: TuiServer | undefined;
   let config: Config = {};
   const tool: Hooks['tool'] = { [permissionTool]: prompts.tool };
@@ -63,36 +43,51 @@ export async function server(
   const compacted = new Set<string>();
   const summarising = new Set<string>();
 
+  /** The host reads its config again only by starting over, which would end whatever a chat has left running. */
+  async function showLateModels(): Promise<void> {
+    if (!inTui) return;
+    // The TUI is waiting for the same, and should get its answer first.
+    await client.config.providers();
+    if (hasWorked) host.notify('agy has listed its models. Restart OpenCode to see them all.');
+    else await client.instance.dispose();
+  }
+
   return {
     async config(loaded) {
       config = loaded;
       const { createProvider: _, ...given } = config.provider?.[providerId]?.options ?? {};
-      adapter = openAdapter([pluginOptions, given], host);
-      tui = serveTui(adapter);
+      instance = new Instance([pluginOptions, given], host);
+      tui = serveTui(() => instance.adapter());
       // The host reads the tools after the config, on which they depend.
-      for (const offered of pluginTools(adapter)) tool[offered.name] = toHostTool(offered, adapter, prompts, client);
+      for (const offered of pluginTools(instance)) tool[offered.name] = toHostTool(offered, instance, prompts, client);
       commands.register(config);
-      await register(config, adapter, ({ apiKey }: { apiKey?: string }) => {
-        if (apiKey) void discoverModels(adapter.chats.engine, apiKey);
-        return providerOn(Object.assign(adapter, { connectedKey: apiKey }));
-      });
+      addPermissions(config);
+      models = await register(config, instance, () => void showLateModels().catch(() => {}));
+      startEarly(config, instance);
     },
     auth: {
       provider: providerId,
       methods: [{ type: 'api', label: 'Gemini API key' }],
-      loader: (read) => noteKey(adapter, read),
+      // The provider itself gets the key only once a chat uses an agy model.
+      async loader(read) {
+        const auth = await read();
+        instance.connectedKey = 'key' in auth ? auth.key : undefined;
+        if (models?.startedWithoutList) void models.discover();
+        return {};
+      },
     },
     tool,
-    'tool.definition': async ({ toolID }, definition) => correctSchema(adapter, toolID, definition),
+    'tool.definition': async ({ toolID }, definition) => correctSchema(instance, toolID, definition),
     'command.execute.before': async (input) => commands.onCommand(input),
 
     async 'chat.message'({ sessionID }, { message, parts }) {
-      await commands.onMessage(adapter, message);
+      hasWorked = true;
+      await commands.onMessage(instance, message);
       const text = typedTexts({ info: message, parts }).join(' ');
       if (compacted.delete(sessionID)) await dropFailedCompaction(client, sessionID).catch(() => {});
       if (!text) return;
       if (message.model.providerID !== providerId) return onMessageForOther(sessionID);
-      await onPrompt(adapter, sessionID, text);
+      await onPrompt(await instance.adapter(), sessionID, text);
       onSteer(sessionID);
     },
     async 'experimental.chat.messages.transform'(_, { messages }) {
@@ -133,6 +128,7 @@ export async function server(
     },
     async event({ event }) {
       cards.onEvent(event);
+      hasWorked ||= event.type === 'session.status';
       if (event.type === 'session.idle') onIdle(event.properties.sessionID, host);
       if (event.type === 'tui.command.execute' && event.properties.command.startsWith(tuiSignal)) {
         await tui?.onSignal(JSON.parse(event.properties.command.slice(tuiSignal.length))).catch(() => {});
@@ -144,7 +140,8 @@ export async function server(
     },
     async dispose() {
       tui?.close();
-      await Promise.all([cards.stored, closeHost(host, { afterTurns: false })]);
+      models?.close();
+      await Promise.all([cards.stored, instance?.close({ afterTurns: false })]);
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { PluginInput, ToolDefinition } from '@opencode-ai/plugin';
-import type { Adapter } from '../adapter.ts';
+import type { Instance } from '../plugin/instance.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
 import type { PluginTool } from '../tools/plugin-tool.ts';
 import type { Prompts } from './prompts.ts';
@@ -7,7 +7,7 @@ import { RunningCall } from './running-call.ts';
 
 export function toHostTool(
   tool: PluginTool,
-  adapter: Adapter,
+  instance: Instance,
   prompts: Prompts,
   client: PluginInput['client'],
 ): ToolDefinition {
@@ -19,7 +19,7 @@ export function toHostTool(
       const card = new RunningCall(client, context, args);
       const asker = prompts.fromTool(context, (input) => card.showPrompt(input));
       try {
-        return await tool.run(adapter, args, {
+        return await tool.run(await instance.adapter(), args, {
           ...{ sessionId: context.sessionID, agent: context.agent, signal: context.abort, asker },
           progress: (progress) => void card.show({ progress }),
           async confirm(need) {
@@ -35,16 +35,10 @@ export function toHostTool(
 }
 
 /** For the hook `tool.definition`: given plain JSON Schema, the host marks every parameter as required. */
-export function correctSchema(adapter: Adapter, name: string, definition: object): void {
-  const tool = pluginTools(adapter).find((offered) => offered.name === name);
+export function correctSchema(instance: Instance, name: string, definition: object): void {
+  const tool = pluginTools(instance).find((offered) => offered.name === name);
   if (!tool) return;
   Object.assign(definition, {
     jsonSchema: { type: 'object', properties: tool.parameters, required: tool.required ?? [] },
   });
-}
-
-/** For the hook `auth.loader`: the provider gets the key from /connect only once a chat uses an agy model. */
-export async function noteKey(adapter: Adapter, read: () => Promise<{ type: string; key?: string }>): Promise<object> {
-  adapter.connectedKey = (await read()).key;
-  return {};
 }

@@ -1,17 +1,17 @@
 import type { Plugin } from '@opencode/plugin';
-import type { Adapter } from '../adapter.ts';
+import type { Instance } from '../plugin/instance.ts';
 import { pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
 import type { Prompts } from './prompts.ts';
 import { noteKey, toolContext } from './tools.ts';
 
-export async function addCommands(context: Plugin.Context, adapter: Adapter, prompts: Prompts): Promise<void> {
+export async function addCommands(context: Plugin.Context, instance: Instance, prompts: Prompts): Promise<void> {
   const perform = async (sessionID: string, prompt: string, signal: AbortSignal): Promise<string> => {
     const { callAgy } = await import('../tools/delegate/call-agy.ts');
     const { agent = 'build' } = await context.session.get({ sessionID });
-    await noteKey(context, adapter);
+    await noteKey(context, instance);
     // A command has no card to show progress on.
     return callAgy(
-      adapter,
+      await instance.adapter(),
       { prompt },
       toolContext(prompts, { sessionID, agent, signal }, () => {}),
       'user',
@@ -23,7 +23,7 @@ export async function addCommands(context: Plugin.Context, adapter: Adapter, pro
         name: command.name,
         description: command.description,
         async execute({ sessionID, prompt }) {
-          const { text } = await runCommand(command, adapter, prompt.text, {
+          const { text } = await runCommand(command, await instance.adapter(), prompt.text, {
             sessionId: sessionID,
             perform: (task, signal) => perform(sessionID, task, signal),
           });

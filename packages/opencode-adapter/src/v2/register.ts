@@ -1,35 +1,31 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Model, Plugin, Provider } from '@opencode/plugin';
-import type { Adapter } from '../adapter.ts';
 import { providerId, providerName } from '../host.ts';
-import { discoverModels, pickerModels } from '../models/picker.ts';
+import type { Instance } from '../plugin/instance.ts';
+import { ModelList } from '../plugin/model-list.ts';
 
-/** The host gives up on a plugin after five seconds. A list that takes longer appears when it comes. */
-const firstListWaitMs = 3000;
+const firstListGraceMs = 3000;
 
-/** Adds the provider and keeps its models current. Returns the way to stop. */
-export async function register(
-  context: Plugin.Context,
-  { chats: { engine }, options }: Adapter,
-  named: string[],
-): Promise<() => void> {
-  await Promise.race([discoverModels(engine), sleep(firstListWaitMs, undefined, { ref: false })]);
-  const info = {
-    id: providerId,
-    name: providerName,
-    activation: 'enabled',
-    package: `aisdk:${providerId}`,
-  } as Provider.Info;
-  const capabilities = { tools: true, input: options.imageInput ? ['text', 'image'] : ['text'], output: ['text'] };
-  const stop = engine.catalog.onChange(() => void context.provider.reload().catch(() => {}));
+export interface Registration {
+  list: ModelList;
+  close(): Promise<void>;
+}
+
+/** Adds the provider and keeps its models current. They arrive when agy has listed them. */
+export async function register(context: Plugin.Context, instance: Instance, named: string[]): Promise<Registration> {
+  const list = new ModelList(instance, named, () => void context.provider.reload().catch(() => {}));
+  const info = { id: providerId, name: providerName, activation: 'enabled', package: `aisdk:${providerId}` };
+  let registered: string[] = [];
   await context.provider.transform((providers) => {
-    const models = Object.entries(pickerModels(engine, options, named)).map(([id, { name, limit, variants }]) => ({
-      ...{ id, modelID: id, providerID: providerId, name, limit, capabilities },
+    const models = Object.entries(list.entries()).map(([id, { name, limit, variants, input }]) => ({
+      ...{ id, modelID: id, providerID: providerId, name, limit },
+      capabilities: { tools: true, input, output: ['text'] },
       variants: Object.entries(variants).map(([variant, settings]) => ({ id: variant, settings })),
       ...{ time: { released: 0 }, cost: [], status: 'active', enabled: true },
     }));
+    registered = models.map(({ id }) => id);
     // The host's types brand every id.
-    providers.add({ info, models: models as unknown as Model.Info[] });
+    providers.add({ info: info as Provider.Info, models: models as unknown as Model.Info[] });
   });
   await context.integration.transform((integrations) => {
     integrations.update(providerId, (integration) => {
@@ -37,5 +33,25 @@ export async function register(
     });
     integrations.method.update({ integrationID: providerId, method: { type: 'key', label: 'Gemini API key' } });
   });
-  return stop;
+
+  let wasPrompted = false;
+  // The host looks the model up after this hook. agy itself then says whether it has it.
+  if (list.startedWithoutList)
+    await context.session.hook('prompt', async ({ sessionID }) => {
+      wasPrompted = true;
+      const { model } = await context.session.get({ sessionID });
+      if (model?.providerID !== providerId || registered.includes(model.id)) return;
+      list.named.push(model.id);
+      await context.provider.reload();
+    });
+
+  return {
+    list,
+    async close() {
+      list.close();
+      // `opencode models --standalone` ends before agy has answered, and would else never get a list to show.
+      if (list.startedWithoutList && !wasPrompted)
+        await Promise.race([list.discovered, sleep(firstListGraceMs, undefined, { ref: false })]);
+    },
+  };
 }

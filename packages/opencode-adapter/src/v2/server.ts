@@ -1,8 +1,7 @@
 import type { Plugin } from '@opencode/plugin';
 import { merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
 import { cardTool, type Host, providerId, wakeText } from '../host.ts';
-import { discoverModels } from '../models/picker.ts';
-import { closeHost, openAdapter } from '../plugin/registry.ts';
+import { Instance } from '../plugin/instance.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../plugin/session-events.ts';
 import { providerOn } from '../provider/provider.ts';
 import { agyRpc } from '../tui/rpc.ts';
@@ -45,21 +44,23 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   };
   // The host shows a plugin `provider.agy.options` only after the models are registered, which needs them.
   const configs = readHostConfigs(directory);
-  const adapter = openAdapter([context.options, configs.map(providerOptions).reduce(merge, {})], host);
-  const tui = serveTui(adapter);
-  const stopRefreshing = await register(context, adapter, configs.flatMap(namedModels));
+  const instance = new Instance([context.options, configs.map(providerOptions).reduce(merge, {})], host);
+  const tui = serveTui(() => instance.adapter());
+  const models = await register(context, instance, configs.flatMap(namedModels));
   await prompts.install();
-  await addTools(context, adapter, prompts);
-  await addCommands(context, adapter, prompts);
+  await addTools(context, instance, prompts);
+  await addCommands(context, instance, prompts);
   await addCardTool(context);
 
   await context.aisdk.hook(
     'sdk',
     (request) => {
-      adapter.connectedKey = request.options.apiKey;
-      if (adapter.connectedKey) void discoverModels(adapter.chats.engine, adapter.connectedKey);
-      const { connectedKey } = adapter;
-      request.sdk = providerOn({ ...openAdapter([context.options, request.options], host), connectedKey });
+      instance.connectedKey = request.options.apiKey;
+      if (instance.connectedKey) void models.list.discover();
+      const forModel = new Instance([context.options, request.options], host);
+      forModel.connectedKey = instance.connectedKey;
+      // The instance's own adapter tells the model list of changes.
+      request.sdk = providerOn(instance.adapter().then(() => forModel.adapter()));
     },
     ours,
   );
@@ -92,7 +93,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
     });
   await session.hook('prompt', async ({ sessionID, prompt }) => {
     if ((await session.get({ sessionID })).model?.providerID === providerId)
-      await onPrompt(adapter, sessionID, prompt.text);
+      await onPrompt(await instance.adapter(), sessionID, prompt.text);
   });
   await context.tool.hook('execute.after', (run) => {
     if (run.tool === 'question' && run.status === 'completed') onAnswers(run.sessionID, run.result.metadata?.answers);
@@ -102,11 +103,10 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | u
   listen(context, host, listening.signal).catch(() => {});
   return async () => {
     listening.abort();
-    stopRefreshing();
     tui.close();
+    await models.close();
     // A reload leaves the old instance's stream running. If the host is exiting instead, our exit hook ends agy.
-    const closed = closeHost(host, { afterTurns: true });
-    if (!adapter.chats.hasTurns) await closed;
+    await instance.close({ afterTurns: true });
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Plugin } from '@opencode/plugin';
-import type { Adapter } from '../adapter.ts';
 import { providerId } from '../host.ts';
+import type { Instance } from '../plugin/instance.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
 import { type ToolContext, yoloPermission } from '../tools/plugin-tool.ts';
 import type { Prompts } from './prompts.ts';
@@ -8,15 +8,21 @@ import type { Prompts } from './prompts.ts';
 // Without this a tool is offered only to the host's code-running tool.
 const options = { codemode: false } as const;
 
-export async function addTools(context: Plugin.Context, adapter: Adapter, prompts: Prompts): Promise<void> {
+export async function addTools(context: Plugin.Context, instance: Instance, prompts: Prompts): Promise<void> {
   await context.tool.transform((tools) => {
-    for (const { name, description, parameters, required = [], run } of pluginTools(adapter)) {
+    for (const { name, description, parameters, required = [], run } of pluginTools(instance)) {
       tools.add({
         ...{ name, description, options, input: { type: 'object', properties: parameters, required } },
         async execute(args, call) {
-          await noteKey(context, adapter);
+          await noteKey(context, instance);
           const progress = (title: string): void => void call.progress({ title }).catch(() => {});
-          return { content: await run(adapter, args as Record<string, unknown>, toolContext(prompts, call, progress)) };
+          return {
+            content: await run(
+              await instance.adapter(),
+              args as Record<string, unknown>,
+              toolContext(prompts, call, progress),
+            ),
+          };
         },
       });
     }
@@ -27,10 +33,10 @@ export async function addTools(context: Plugin.Context, adapter: Adapter, prompt
 }
 
 /** The provider gets the key from /connect only once a chat uses an agy model. */
-export async function noteKey({ integration: { connection } }: Plugin.Context, adapter: Adapter): Promise<void> {
+export async function noteKey({ integration: { connection } }: Plugin.Context, instance: Instance): Promise<void> {
   const active = await connection.active(providerId);
   const credential = active && (await connection.resolve(active));
-  adapter.connectedKey = credential?.type === 'key' ? credential.key : undefined;
+  instance.connectedKey = credential?.type === 'key' ? credential.key : undefined;
 }
 
 export function toolContext(

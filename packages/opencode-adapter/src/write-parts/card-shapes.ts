@@ -1,6 +1,6 @@
 // What each host needs to draw one of agy's steps as it draws its own tool of that kind.
 import type { JSONObject, JSONValue } from '@ai-sdk/provider';
-import { type ChatStep, shortPath } from '@opencode-agy/chat';
+import { type ChatStep, shortPath, visibleText } from '@opencode-agy/chat';
 import { type Denial, oneLine, plainText, type Step } from '@opencode-agy/engine';
 import { stillRunning } from '../host.ts';
 import { isGlob } from '../rules/needs.ts';
@@ -31,7 +31,7 @@ export function cardOf(step: Step, hostVersion: 1 | 2, directory: string): Card 
   });
   switch (action.kind) {
     case 'command': {
-      const command = cut(action.command, 4000);
+      const command = cut(visibleText(action.command), 4000);
       return hostVersion === 1
         ? { toolName: 'bash', input: { command } }
         : { toolName: 'shell', input: { command, timeout: 'none' } };

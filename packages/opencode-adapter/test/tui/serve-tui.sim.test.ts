@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createSim } from '@opencode-agy/agy-sim';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Host } from '../../src/host.ts';
-import { openAdapter } from '../../src/plugin/registry.ts';
+import { openAdapter } from '../../src/plugin/open-adapter.ts';
 import { openTools } from '../../src/tui/server/open-tool.ts';
 import { serveTui } from '../../src/tui/server/serve-tui.ts';
 
@@ -15,7 +15,7 @@ function serve(options: object = {}) {
   const host = { directory, worktree: directory, tellTui: (message: object) => messages.push(message) };
   const stateDir = mkdtempSync(join(tmpdir(), 'state-'));
   const adapter = openAdapter([{ binary: sim.binary, stateDir, ...options }], host as unknown as Host);
-  const { onSignal, close } = serveTui(adapter);
+  const { onSignal, close } = serveTui(async () => adapter);
   onTestFinished(() => {
     close();
     return adapter.chats.engine.close();

@@ -25,5 +25,5 @@ export const agyTool: PluginTool = {
   run: async (...call) => (await import('./call-agy.ts')).callAgy(...call),
 };
 
-export const automationAccounts = ({ options }: Adapter): string[] =>
+export const automationAccounts = ({ options }: Pick<Adapter, 'options'>): string[] =>
   accountNames(options).filter((name) => resolveAccount(options, name).automation);

@@ -17,12 +17,16 @@ export interface Served {
 }
 
 /** The server plugin's side of the dialog and the sidebar. The rest of it is loaded by the first request. */
-export function serveTui(adapter: Adapter): TuiServer {
-  const served: Served = { adapter, watches: new Map() };
+export function serveTui(loadAdapter: () => Promise<Adapter>): TuiServer {
+  let served: Served | undefined;
   return {
-    onSignal: async (signal) => (await import('./answer.ts')).answer(served, signal),
+    async onSignal(signal) {
+      const [{ answer }, adapter] = await Promise.all([import('./answer.ts'), loadAdapter()]);
+      served ??= { adapter, watches: new Map() };
+      return answer(served, signal);
+    },
     close() {
-      for (const stop of served.watches.values()) stop();
+      for (const stop of served?.watches.values() ?? []) stop();
     },
   };
 }
