@@ -1,9 +1,13 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once as event } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { hostEnvironment } from '../../../scripts/hosts/environment.ts';
+import { installHost } from '../../../scripts/hosts/install.ts';
+import { v2 } from '../../../test/harness/hosts.ts';
 import { always, isAlive, once, rig } from './rig.ts';
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -16,13 +20,15 @@ async function commandPid({ sim }: Rig, command: string) {
 }
 
 /** Runs one turn in a script of its own, on the built package. */
-function script({ options }: Rig, afterwards = '') {
+function script({ options }: Rig, afterwards = '', bun?: string) {
   const source = `
     const { createAgyProvider } = await import(${JSON.stringify(new URL('../../../dist/index.js', import.meta.url))});
     const agy = createAgyProvider(${JSON.stringify(options)});
     const { content } = await agy('default').doGenerate({ prompt: [{ role: 'user', content: [{ type: 'text', text: 'go' }] }] });
     console.log(content.findLast(({ type }) => type === 'text').text); ${afterwards}`;
-  return spawn(process.execPath, ['--input-type=module', '-e', source], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const [program, ...args] = bun ? [bun, '-e', source] : [process.execPath, '--input-type=module', '-e', source];
+  const env = bun ? { ...hostEnvironment(homedir()), BUN_BE_BUN: '1' } : process.env;
+  return spawn(program, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
 }
 
 test("an agy that ignores Stop loses that chat's build, and never another chat's", async () => {
@@ -58,17 +64,20 @@ test('the commands of an agy that is killed are ended', async () => {
   await gone(command);
 });
 
-test('a warm process lets a script exit, and does not outlive it', async () => {
-  const made = rig(
-    { neverExits: true, ignoreSigterm: true, ...always({ run: 'sleep 303', daemon: true }, { say: 'ok' }) },
-    { permissions: 'allow' },
-  );
-  const child = script(made);
-  const [said, [code]] = await Promise.all([text(child.stdout), event(child, 'exit')]);
-  expect(said).toBe('ok\n');
-  expect(code).toBe(0);
-  await gone(made.sim.starts('acp')[0]?.pid ?? 0, await commandPid(made, 'sleep'));
-});
+test.each(['Node', "OpenCode's Bun"])(
+  'a warm process lets a script on %s exit, and does not outlive it',
+  async (on) => {
+    const made = rig(
+      { neverExits: true, ignoreSigterm: true, ...always({ run: 'sleep 303', daemon: true }, { say: 'ok' }) },
+      { permissions: 'allow' },
+    );
+    const child = script(made, '', on === 'Node' ? undefined : await installHost(v2.version));
+    const [said, [code]] = await Promise.all([text(child.stdout), event(child, 'exit')]);
+    expect(said).toBe('ok\n');
+    expect(code).toBe(0);
+    await gone(made.sim.starts('acp')[0]?.pid ?? 0, await commandPid(made, 'sleep'));
+  },
+);
 
 test.each(['SIGINT', 'SIGTERM', 'SIGKILL'] as const)('nothing is left after %s', async (signal) => {
   const stubborn = signal !== 'SIGKILL';

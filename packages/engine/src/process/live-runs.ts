@@ -24,10 +24,7 @@ export function endWithThisProcess(run: Run, stateDir: string): () => void {
   if (run.pid && process.platform !== 'win32')
     file.write({ id: run.id, pid: run.pid, owner: thisProcess(), machine: thisMachine() });
   live.set(run, file);
-  removeExitHook ??= onExit(() => {
-    killTreesNow([...live.keys()]);
-    for (const note of live.values()) note.remove();
-  });
+  removeExitHook ??= addExitHook();
   return () => {
     file.remove();
     live.delete(run);
@@ -48,6 +45,22 @@ export async function reapRuns(stateDir: string): Promise<void> {
     kill(isAgy ? tree : await listTree({ id: note.id }));
     file.remove();
   }
+}
+
+function addExitHook(): () => void {
+  const removeSignalHook = onExit(endAll);
+  // signal-exit patches `process.emit`, which Bun does not go through when it exits.
+  process.on('exit', endAll);
+  return () => {
+    removeSignalHook();
+    process.off('exit', endAll);
+  };
+}
+
+function endAll(): void {
+  if (live.size > 0) killTreesNow([...live.keys()]);
+  for (const note of live.values()) note.remove();
+  live.clear();
 }
 
 const notesIn = (stateDir: string): string => join(stateDir, 'running');
