@@ -35,8 +35,7 @@ export class HeadlessTransport implements Transport {
     // agy only warns of an unknown id, and starts a new conversation. That one can take the re-seed.
     session.isSpare = true;
     session.finish();
-    const message = `agy has no conversation "${spec.id}" on this account.`;
-    throw new AgyError({ kind: 'conversation-lost', message });
+    throw new AgyError({ kind: 'conversation-lost', what: `agy has no conversation "${spec.id}" on this account` });
   }
 
   async prewarm(spec: ConversationSpec): Promise<void> {
@@ -122,8 +121,8 @@ export class HeadlessTransport implements Transport {
     const idle = staying.filter((session) => !session.inUse).sort((a, b) => a.lastUsed - b.lastUsed);
     const leaving = idle.find((session) => !serving.includes(session)) ?? idle[0];
     if (leaving) return leaving.abandon();
-    const message = `${maxProcesses} headless agy processes are busy, which is the limit. Send the message again when one has finished.`;
-    throw new AgyError({ kind: 'limited', message });
+    const what = `${maxProcesses} headless agy processes are busy, which is the limit`;
+    throw new AgyError({ kind: 'limited', what, fix: 'Send the message again when one has finished.' });
   }
 
   private async serving(): Promise<HeadlessSession[]> {

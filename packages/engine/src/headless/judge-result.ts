@@ -27,7 +27,9 @@ export function judgeResult(result: Result, reader: StepReader, said: Diagnostic
   const complaints = said.lines.filter((line) => failureLine.test(line));
   const explanation = [result.error, ...complaints].filter(Boolean).join('\n');
   if (result.error === 'interrupted' || result.finished_reason === 'interrupted') {
-    return { error: new AgyError({ kind: 'failed', message: 'agy was interrupted by a signal. Ask it to go on.' }) };
+    return {
+      error: new AgyError({ kind: 'failed', what: 'agy was interrupted by a signal', fix: 'Ask it to go on.' }),
+    };
   }
   const timedOut = result.finished_reason === 'print_timeout' || /print timeout/.test(complaints.join());
   if (timedOut) return { error: classify(explanation || 'print timeout', said.log) };
@@ -51,6 +53,13 @@ export function judgeResult(result: Result, reader: StepReader, said: Diagnostic
     return { error: classify(explanation || `status ${result.status}`, said.log) };
   if (spec.command) return {};
   // Not classified: an old quota error would close a quota that has been reset since.
-  const message = `agy ended the turn without an answer. Ask it to go on. Its last error, perhaps from an earlier turn: ${oneLine(result.error ?? 'none', 300)}`;
-  return { error: new AgyError({ kind: 'failed', message }) };
+  const detail = `Its last error, perhaps from an earlier turn: ${oneLine(result.error ?? 'none', 300)}`;
+  return {
+    error: new AgyError({
+      kind: 'failed',
+      what: 'agy ended the turn without an answer',
+      fix: 'Ask it to go on.',
+      detail,
+    }),
+  };
 }

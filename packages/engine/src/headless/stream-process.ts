@@ -87,7 +87,11 @@ export class StreamProcess {
     const { lines, log } = await this.diagnostics();
     void this.stop();
     if (first.event === 'result') throw classify([first.result.error, ...lines].join('\n'), log);
-    throw new AgyError({ kind: 'protocol', message: 'agy started a conversation without an id. Run `agy update`.' });
+    throw new AgyError({
+      kind: 'protocol',
+      what: 'agy started a conversation without an id',
+      fix: 'Run `agy update`.',
+    });
   }
 
   private async watch(): Promise<AgyError> {
