@@ -1,9 +1,9 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scenario } from '@opencode-agy/agy-sim';
+import type { AgyOptions } from '@opencode-agy/chat';
 import { generateText, jsonSchema, stepCountIs, type ToolSet, tool } from 'ai';
 import { expect, test, vi } from 'vitest';
-import type { AgyOptions } from '../src/entries/public.d.ts';
 import { always, once, rig } from './rig.ts';
 
 const anyInput = jsonSchema<Record<string, unknown>>({ type: 'object' });
