@@ -41,6 +41,8 @@ export async function runTask(engine: Engine, task: Task): Promise<TaskResult> {
   const passages = [''];
   const files = new Set<string>();
   const notices: string[] = [];
+  // agy's process does not keep ours alive.
+  const keepAlive = setInterval(() => {}, 60_000);
   const end = await supervise(turn, {
     policy: task.policy,
     showArtifact: (artifact) => passages.push(artifactText(artifact), ''),
@@ -52,7 +54,7 @@ export async function runTask(engine: Engine, task: Task): Promise<TaskResult> {
         files.add(event.step.action.path);
       onEvent?.(event);
     },
-  });
+  }).finally(() => clearInterval(keepAlive));
   signal?.removeEventListener('abort', cancel);
   return { end, passages: passages.flatMap((passage) => passage.trim() || []), files: [...files], notices };
 }

@@ -33,8 +33,6 @@ interface LiveReport {
 export async function runLiveChecks(chats: Chats, account: string): Promise<LiveReport> {
   const chat = new LiveChat(chats, account, makeFolder(chats.options.stateDir));
   const { findings, turns }: LiveReport = { findings: [], turns: [] };
-  // agy's process does not keep ours alive.
-  const keepAlive = setInterval(() => {}, 60_000);
   for (const [name, check] of Object.entries(liveChecks)) {
     const found = await withSpinner(name, () => check(chat, name)).catch((error) => [failedFinding(name, error)]);
     findings.push(...found);
@@ -42,7 +40,7 @@ export async function runLiveChecks(chats: Chats, account: string): Promise<Live
     // A failed turn would only fail again. After one that hung or was refused a step, the others may still work.
     if (found.some(({ error }) => error && (name === 'Text' || !AgyError.is(error, 'timeout', 'forbidden')))) break;
   }
-  await chats.engine.close().finally(() => clearInterval(keepAlive));
+  await chats.engine.close();
   rmSync(chat.directory, { recursive: true, force: true });
   return { findings, turns };
 }
