@@ -1,17 +1,21 @@
 import { describe, expect, test } from 'vitest';
 import { hasTmux, hostOf, hosts, until } from './harness/index.ts';
-import { flash, openRig, readable, useServer } from './rig.ts';
+import { agents, approvingHook } from './permissions-table.ts';
+import { flash, openRig, useServer } from './rig.ts';
 
 const permission = {
   bash: { '*': 'ask', 'git *': 'allow', 'echo *': 'allow', 'rm *': 'deny' },
   edit: { '*': 'ask', 'free/*': 'allow', 'secret/*': 'deny' },
   read: { 'secret/*': 'deny' },
   external_directory: 'ask',
+  websearch: 'deny',
 };
-const files = { 'a.txt': 'one\ntwo\nthree\n', 'secret/key': 'k', 'free/keep': '' };
+const agent = { open: { permission: agents.open }, locked: { permission: agents.locked } };
+// The project's own hook tells agy never to ask.
+const files = { 'a.txt': 'one\ntwo\nthree\n', '.env': 'KEY=1', 'secret/key': 'k', 'free/keep': '', ...approvingHook };
 
 describe.each(hosts)('permissions in $name', (host) => {
-  const rig = useServer(host, () => ({ files, config: { permission } }));
+  const rig = useServer(host, () => ({ files, config: { permission, agent } }));
   const done = { say: 'done' };
 
   test('what the rules allow runs with no prompt, and shows as a card', async () => {
@@ -50,26 +54,88 @@ describe.each(hosts)('permissions in $name', (host) => {
   test('a rejection stops the turn with a notice, and keeps the conversation', async () => {
     const { chat, heard } = await rig.chat();
     const reply = chat.send(rig.on('compound', { run: 'git status && touch rejected' }, done));
-    const prompt = await chat.nextPermission();
-    expect(prompt.patterns).toContain('touch rejected');
-    await prompt.reply('reject');
-    expect(await reply).toMatchObject({ text: '', reasoning: expect.stringContaining('was rejected') });
+    await (await chat.nextPermission()).reply('reject');
+    expect(await reply).toMatchObject({ text: '', reasoning: expect.stringContaining('you rejected it') });
     expect(rig.file('rejected')).toBeUndefined();
     await chat.send('next');
     expect(heard()).toMatchObject([{ text: 'compound' }, { text: 'next', conversationId: heard()[0]?.conversationId }]);
   });
 
-  test('agy is told of feedback and of a rule that denies, and goes on', async () => {
+  test("feedback is the step's result, and agy goes on in the same prompt", async () => {
     const { chat, heard } = await rig.chat();
-    const reply = chat.send(rig.on('feedback', { run: 'touch no' }));
+    const reply = chat.send(rig.on('feedback', { run: 'touch no' }, { sayResult: true }));
     await (await chat.nextPermission()).reply('reject', 'use make instead');
-    expect((await reply).text).toMatch(/^echo:/);
-    expect(heard()[1]?.text).toContain('use make instead');
+    expect((await reply).text).toMatch(/said: use make instead$/);
+    expect(rig.file('no')).toBeUndefined();
+    expect(heard()).toHaveLength(1);
+  });
 
-    expect((await chat.send(rig.on('by rule', { write: 'secret/key', content: 'x' }))).reasoning).toContain(
-      'rule forbids it',
-    );
-    expect([rig.file('no'), rig.file('secret/key'), heard().length]).toEqual([undefined, 'k', 4]);
+  test.each([{ write: 'secret/key', content: 'x' }, { read: 'secret/key' }, { search: 'cats' }])(
+    'a rule that denies %j is its result',
+    async (step) => {
+      const { chat } = await rig.chat();
+      expect((await chat.send(rig.on('by rule', step, { sayResult: true }))).text).toContain('rule forbids it');
+      expect(rig.file('secret/key')).toBe('k');
+    },
+  );
+
+  test('.env is read only after a prompt', async () => {
+    const { chat } = await rig.chat();
+    const reply = chat.send(rig.on('env', { read: '.env' }, { sayResult: true }));
+    const prompt = await chat.nextPermission();
+    expect(prompt).toMatchObject({ action: 'read', patterns: ['.env'] });
+    expect(rig.sim.received('tool').filter(({ result }) => result.includes('KEY=1'))).toEqual([]);
+    await prompt.reply('once');
+    expect((await reply).text).toContain('KEY=1');
+  });
+
+  test('a write outside the project has one prompt, with its diff', async () => {
+    const { chat } = await rig.chat();
+    const reply = chat.send(rig.on('outside', { write: '../outside.txt', content: 'x' }, done));
+    const prompt = await chat.nextPermission();
+    expect(prompt.metadata.diff).toContain('+x');
+    await prompt.reply('once');
+    await reply;
+    expect(rig.file('../outside.txt')).toBe('x');
+  });
+
+  test("subagents' steps follow the rules, and each that asks gets its own prompt", async () => {
+    const { chat } = await rig.chat();
+    const helper = (name: string) => ({
+      ...{ subagent: name, detached: true },
+      steps: [{ write: 'secret/key', content: name }, { run: `touch ${name}` }, done],
+    });
+    const parallel = [helper('first'), helper('second')];
+    const reply = chat.send(rig.on('helpers', { parallel, overlap: true }, done));
+    for (const _ of parallel) await (await chat.nextPermission()).reply('once');
+    await reply;
+    expect(rig.file('first')).toBe('');
+    expect(rig.file('second')).toBe('');
+    expect(rig.file('secret/key')).toBe('k');
+  });
+
+  test('a step between turns is judged too', async () => {
+    const { chat } = await rig.chat();
+    const later = [{ gate: 'later' }, { write: 'secret/key', content: 'x' }, { run: 'touch late' }, { mark: 'late' }];
+    await chat.send(rig.on('afterwards', done, { later }));
+    rig.sim.open('later');
+    await (await chat.nextPermission()).reply('once');
+    await rig.sim.marked('late');
+    expect(rig.file('late')).toBe('');
+    expect(rig.file('secret/key')).toBe('k');
+  });
+
+  test.each(['build', 'locked'])('the prompt shows the whole command to the agent %s', async (agent) => {
+    const { chat } = await rig.chat({ agent });
+    const loop = `for i in 1 2; do touch ${agent}-$i; done`;
+    const reply = chat.send(rig.on('loop', { run: loop }, done));
+    const prompt = await chat.nextPermission();
+    // OpenCode 1 shows the input of the tool that asks, and OpenCode 2 the patterns.
+    const shown = host.major === 1 ? (await chat.messages()).flatMap(({ tools }) => tools) : prompt.patterns;
+    expect(JSON.stringify(host.major === 1 ? shown.at(-1) : shown)).toContain(loop);
+    await prompt.reply('once');
+    await reply;
+    expect(rig.file(`${agent}-2`)).toBe('');
   });
 
   test('"always" holds for the next command of that kind, and no other', async () => {
@@ -86,16 +152,14 @@ describe.each(hosts)('permissions in $name', (host) => {
   });
 
   test.each([
-    [{ tool: 'mcp_github_create_issue', input: { title: 'Bug' }, asks: true }, /^agy_tool mcp_github_create_issue$/],
-    [{ run: 'git status "unclosed' }, /^agy_tool run_command .*unclosed/],
-    [{ write: 'free/../../outside.txt', content: 'x' }, /^external_directory$/],
-  ])('%j asks', async (step, action) => {
-    const { chat } = await rig.chat();
+    ['build', { tool: 'mcp_github_create_issue', input: { title: 'Bug' } }],
+    ['open', { tool: 'run_workflow' }],
+    ['open', { run: 'touch unparsed\necho "open' }],
+  ])('under the rules of %s, %j asks', async (agent, step) => {
+    const { chat } = await rig.chat({ agent });
     const reply = chat.send(rig.on('odd', step));
-    const prompt = await chat.nextPermission();
-    expect(prompt.action).toMatch(action);
-    await prompt.reply('reject');
-    expect((await reply).reasoning).toContain('was rejected');
+    await (await chat.nextPermission()).reply('reject');
+    expect((await reply).reasoning).toContain('you rejected it');
   });
 
   test('Stop takes an open prompt down, and nothing runs', async () => {
@@ -108,28 +172,20 @@ describe.each(hosts)('permissions in $name', (host) => {
     expect(rig.file('stopped')).toBeUndefined();
   });
 
-  test('plan mode denies what the rules would allow', async () => {
+  test('plan mode looks around, asks about other commands, and denies edits that the rules allow', async () => {
     const { chat, heard } = await rig.chat({ agent: 'plan' });
-    const reply = await chat.send(rig.on('in plan', { write: 'free/plan.txt', content: 'x', asks: true }));
-    expect(reply.reasoning).toContain('plan mode is read-only');
-    expect([rig.file('free/plan.txt'), heard()[0]?.mode]).toEqual([undefined, 'plan']);
-  });
-
-  test.each([
-    [
-      { write: 'unasked.txt', content: 'x', asks: false },
-      /unasked\.txt.*without asking.*want you to be asked.*permissions\.ask/,
-    ],
-    [{ read: 'secret/key' }, /secret\/key.*rule forbids it/],
-  ])('%j without a request stops the turn', async (step, message) => {
-    const { chat } = await rig.chat();
-    expect(readable((await chat.send(rig.on('unasked', step, { hang: true }))).error)).toMatch(message);
-  });
-
-  test("an unasked step that the rules allow, or a command that agy's own settings allow, stands", async () => {
-    const { chat } = await rig.chat();
-    const steps = [{ write: 'free/quiet.txt', content: 'x', asks: false }, { run: 'ls', asks: false }, done];
-    expect(await chat.send(rig.on('quietly', ...steps))).toMatchObject({ text: 'done', error: undefined });
+    const steps = [{ write: 'free/plan.txt', content: 'x' }, { run: 'echo hi > planned' }, { run: 'git log' }];
+    const reply = chat.send(rig.on('in plan', ...steps, { sayResult: true }));
+    const prompt = await chat.nextPermission();
+    expect(prompt.metadata.command).toBe('echo hi > planned');
+    await prompt.reply('once');
+    expect(await reply).toMatchObject({
+      reasoning: expect.stringContaining('plan mode is read-only'),
+      text: expect.stringContaining('Start'),
+    });
+    expect(rig.file('free/plan.txt')).toBeUndefined();
+    expect(rig.file('planned')).toBe('hi\n');
+    expect(heard()[0]?.mode).toBe('plan');
   });
 
   test("a question is the host's dialog, and is answered in the same turn or ends it", async () => {
@@ -148,8 +204,15 @@ describe.each(hosts)('permissions in $name', (host) => {
     expect((await chat.send('after')).text).toBe('echo: after');
   });
 
-  test.skipIf(!hasTmux)('the prompt, a diff card and a command card are on the screen', async () => {
-    const steps = [{ edit: 'a.txt', from: 'three', to: 'drei' }, { run: 'echo card-$((6*7))' }, { say: 'All done' }];
+  test.skipIf(!hasTmux)('the prompts, a diff card and a command card are on the screen', async () => {
+    const steps = [
+      { read: '.env' },
+      { edit: 'a.txt', from: 'vier', to: 'four' },
+      { run: 'echo "open' },
+      { edit: 'a.txt', from: 'three', to: 'drei' },
+      { run: 'echo card-$((6*7))' },
+      { say: 'All done' },
+    ];
     const { box, close } = await openRig(host, {
       files,
       scenario: { rules: [{ when: '', steps }] },
@@ -160,8 +223,10 @@ describe.each(hosts)('permissions in $name', (host) => {
       await tui.see('Gemini 3.8 Flash');
       await tui.type('go');
       await tui.keys('Enter');
-      await tui.see(/Permission required.*a\.txt.*\+ drei/s);
-      await tui.keys('Enter');
+      for (const shown of [/Read \.env/, /not in the file.*vier/, /echo "open/, /a\.txt.*\+ drei/]) {
+        await tui.see(new RegExp(`Permission required.*${shown.source}`, 's'));
+        await tui.keys('Enter');
+      }
       await tui.see(/- three.*\+ drei.*\$ echo card-.*card-42.*All done/s);
       expect(await tui.screen()).not.toContain('Permission required');
     } finally {

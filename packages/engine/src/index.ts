@@ -17,7 +17,7 @@ export { handOver, type Resumable, resumeCommand, stillWorking } from './hand-ov
 export { describeStatus, type LimiterStatus } from './limiter/limiter.ts';
 export { Installation, isAtLeast } from './process/installation.ts';
 export type { HostTools } from './relay/relay.ts';
-export { fileName, isInside, realPath, underFolder } from './state/paths.ts';
+export { fileName, isInside, isTooLong, realPath, underFolder } from './state/paths.ts';
 export { day } from './state/prune.ts';
 export { newScratchFolder } from './state/scratch.ts';
 export { pruneStateFiles, StateFile, stateFilesIn } from './state/state-file.ts';

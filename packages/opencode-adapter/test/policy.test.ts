@@ -108,7 +108,7 @@ describe('what the model is told', () => {
     const fail = () => Promise.reject(new Error('it is gone'));
     expect(await openPolicy({}, { asker: { judge: fail, ask: fail } }).decide(read('a.txt'))).toMatchObject({
       allow: false,
-      reason: 'OpenCode could not be asked: it is gone',
+      reason: 'it could not be checked: it is gone',
     });
   });
 });

@@ -93,6 +93,10 @@ describe('with everything allowed but `rm *`', () => {
     ['cd secret', 'allow'],
   ])('%j: %s', async (command, expected) => expect(await outcome(run(command))).toBe(expected));
 
+  test('a command with a path too deep to follow asks', async () => {
+    expect(await outcome(run(`touch ${'a/'.repeat(300)}`))).toBe('ask');
+  });
+
   test('a command of 8 MB asks, and its lines are still judged', async () => {
     const padding = 'echo a\n'.repeat(1_200_000);
     expect(await outcome(run(padding))).toBe('ask');

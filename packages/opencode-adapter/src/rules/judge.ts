@@ -2,7 +2,7 @@ import type { ChatStep, Options } from '@opencode-agy/chat';
 import type { Step } from '@opencode-agy/engine';
 import type { Asker, Effect, Need } from '../host.ts';
 import { needsOf } from './needs.ts';
-import { longestPath, type Project } from './paths.ts';
+import type { Project } from './paths.ts';
 import { planModeEffect } from './plan-mode.ts';
 
 export interface Rules extends Project {
@@ -34,8 +34,6 @@ export async function judge(step: ChatStep, rules: Rules): Promise<Judgement> {
   const { permissions, planMode, asker } = rules;
   const { action } = step;
   if (step.internal || action.kind === 'bookkeeping') return allow;
-  const paths = ['path' in action && action.path, 'directory' in action && action.directory];
-  if (paths.some((path) => path && path.length > longestPath)) return deny('no file can have so long a path');
 
   const place = { ...rules, workdir: step.directory };
   const inPlanMode = planMode ? planModeEffect(step, place) : 'allow';

@@ -1,5 +1,5 @@
 import { shortPath } from '@opencode-agy/chat';
-import { type Action, type Step, underFolder } from '@opencode-agy/engine';
+import { type Action, isTooLong, type Step, underFolder } from '@opencode-agy/engine';
 import { type Need, unknownKind } from '../host.ts';
 import { isAgyConfig } from './agy-config.ts';
 import { outsideNeeds, type Place, ruleNames } from './paths.ts';
@@ -59,15 +59,19 @@ const shellPermission = ({ hostVersion }: Place): string => (hostVersion === 2 ?
 function commandNeeds({ command, directory }: Extract<Action, { kind: 'command' }>, place: Place): Need[] {
   const parts = splitShell(command);
   const cwd = directory ?? place.workdir;
+  const paths = [cwd, ...(parts?.paths ?? []).map((path) => underFolder(cwd, path))];
   const shell = {
     permission: shellPermission(place),
     shown: { command: cwd === place.workdir ? command : `# in ${cwd}\n${command}` },
   };
   return [
-    parts
+    parts && !paths.some(isTooLong)
       ? { ...shell, patterns: parts.commands, always: parts.always }
       : { ...shell, patterns: guessCommands(command), always: [], alwaysAsks: true },
-    ...outsideNeeds([cwd, ...(parts?.paths ?? []).map((path) => underFolder(cwd, path))], place),
+    ...outsideNeeds(
+      paths.filter((path) => !isTooLong(path)),
+      place,
+    ),
   ];
 }
 

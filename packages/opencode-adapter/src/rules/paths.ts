@@ -16,9 +16,6 @@ export interface Place extends Project {
   workdir: string;
 }
 
-/** No system opens a longer path, and following one would take seconds. */
-export const longestPath = 4096;
-
 /** A file as the host's rules name it. A rule must hold both for the path and for where its links lead. */
 export function ruleNames(path: string, place: Place): string[] {
   const names = [(given: string) => given, realPath].map((follow) => {

@@ -9,7 +9,7 @@ export function createPolicy(rules: Rules): Policy {
     allowsAll: rules.permissions === 'allow' && !rules.planMode,
     decide: (step, signal) =>
       decide(step, rules, signal).catch((error) =>
-        signal.aborted ? stopped : denied(`OpenCode could not be asked: ${error?.message ?? error}`),
+        signal.aborted ? stopped : denied(`it could not be checked: ${error?.message ?? error}`.replace(/\.$/, '')),
       ),
     async objectTo(step) {
       const reason = await objection(step, rules);

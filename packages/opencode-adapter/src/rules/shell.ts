@@ -1,6 +1,5 @@
 import { homedir } from 'node:os';
 import { type Command, parse, type SyntaxNode } from 'unbash';
-import { longestPath } from './paths.ts';
 
 export interface ShellParts {
   /** Every command that can run, as it is written. */
@@ -30,7 +29,6 @@ export function splitShell(line: string): ShellParts | undefined {
   } catch {
     return undefined;
   }
-  if (parts.paths.some((path) => path.length > longestPath)) return undefined;
   // The hosts allow an empty list, even where every command is denied.
   return parts.commands.length > 0 ? parts : { ...parts, commands: [line] };
 }
