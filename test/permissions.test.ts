@@ -55,7 +55,7 @@ describe.each(hosts)('permissions in $name', (host) => {
     const { chat, heard } = await rig.chat();
     const reply = chat.send(rig.on('compound', { run: 'git status && touch rejected' }, done));
     await (await chat.nextPermission()).reply('reject');
-    expect(await reply).toMatchObject({ text: '', reasoning: expect.stringContaining('you rejected it') });
+    expect(await reply).toMatchObject({ text: '', reasoning: expect.stringContaining('was rejected') });
     expect(rig.file('rejected')).toBeUndefined();
     await chat.send('next');
     expect(heard()).toMatchObject([{ text: 'compound' }, { text: 'next', conversationId: heard()[0]?.conversationId }]);
@@ -159,7 +159,7 @@ describe.each(hosts)('permissions in $name', (host) => {
     const { chat } = await rig.chat({ agent });
     const reply = chat.send(rig.on('odd', step));
     await (await chat.nextPermission()).reply('reject');
-    expect((await reply).reasoning).toContain('you rejected it');
+    expect((await reply).reasoning).toContain('was rejected');
   });
 
   test('Stop takes an open prompt down, and nothing runs', async () => {

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parsePatch } from 'diff';
 import { afterAll, expect, test } from 'vitest';
-import { editDiff, readSmallFile } from '../src/steps/diff.ts';
+import { doneEditDiff, editDiff, readSmallFile } from '../src/steps/diff.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'diff-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -12,9 +12,10 @@ afterAll(() => rmSync(folder, { recursive: true }));
 function shown(file: string | undefined, edit: { oldText?: string; newText?: string }): string[] {
   const path = join(mkdtempSync(join(folder, 'edit-')), 'a.txt');
   if (file !== undefined) writeFileSync(path, file);
-  const [patch] = parsePatch(editDiff({ kind: 'edit', path, ...edit }, readSmallFile(path)));
-  return patch?.hunks.flatMap(({ lines }) => lines) ?? [];
+  return linesOf(editDiff({ kind: 'edit', path, ...edit }, readSmallFile(path)));
 }
+
+const linesOf = (diff: string): string[] => parsePatch(diff)[0]?.hunks.flatMap(({ lines }) => lines) ?? [];
 
 const eightMegabytes = 'line\n'.repeat(1_600_000);
 
@@ -65,4 +66,14 @@ test('a write of 8 MB is not compared', () => {
 
 test('a write over a file of 8 MB does not pass for a new file', () => {
   expect(shown(eightMegabytes, { newText: 'one' })[0]).toContain('agy replaces all of it');
+});
+
+test.each([
+  ['ran before the file was read', { oldText: 'two', newText: '2' }, 'one\n2\n', false],
+  ['agy matched loosely', { oldText: ' two', newText: '2' }, 'one\ntwo\n', true],
+  ['agy did not describe', {}, 'one\ntwo\n', true],
+])('a finished edit that %s shows what changed', (_, edit, seen, wasJudged) => {
+  const path = join(folder, 'done.txt');
+  writeFileSync(path, 'one\n2\n');
+  expect(linesOf(doneEditDiff({ kind: 'edit', path, ...edit }, seen, wasJudged))).toEqual([' one', '-two', '+2']);
 });

@@ -4,6 +4,8 @@ import { createTwoFilesPatch } from 'diff';
 import { visibleText } from './visible-text.ts';
 
 type Edit = Extract<Action, { kind: 'edit' }>;
+/** The file before and after, or a note. */
+type Change = [before: string, after: string] | string;
 
 const largestFile = 1_000_000;
 const longestDiff = 60_000;
@@ -20,16 +22,34 @@ export const readSmallFile = (path: string): string | undefined =>
  * The edit as a unified diff that is fit to show. `fileBefore` is what `readSmallFile` gave before the step ran.
  * Where the change cannot be worked out, the diff holds a note that says why.
  */
-export function editDiff(edit: Edit, fileBefore: string | undefined): string {
-  const name = oneLine(edit.path, 500);
-  const change = changeOf(edit, fileBefore);
+export const editDiff = (edit: Edit, fileBefore: string | undefined): string =>
+  diffOf(edit.path, changeOf(edit, fileBefore));
+
+/** The same for an edit that has run. One that had no verdict may have run even before `fileSeen` was read. */
+export function doneEditDiff(edit: Edit, fileSeen: string | undefined, wasJudged: boolean): string {
+  const { path, oldText, newText } = edit;
+  const planned = changeOf(edit, fileSeen);
+  if (wasJudged && typeof planned !== 'string') return diffOf(path, planned);
+  const now = readSmallFile(path);
+  if (now === undefined) return diffOf(path, planned);
+  if (now !== fileSeen) return diffOf(path, fileSeen === undefined ? planned : [fileSeen, now]);
+  if (wasJudged || newText === undefined) return diffOf(path, planned);
+  if (oldText === undefined) return diffOf(path, `[agy wrote the file before it could be read. It now holds:]\n${now}`);
+  const undone = changeOf({ ...edit, oldText: newText, newText: oldText }, now);
+  return diffOf(
+    path,
+    typeof undone === 'string' ? `[agy replaced:]\n${oldText}\n[with:]\n${newText}` : [undone[1], now],
+  );
+}
+
+function diffOf(path: string, change: Change): string {
+  const name = oneLine(path, 500);
   const diff = typeof change === 'string' ? noteDiff(name, change) : textDiff(name, ...change);
   // A diff that is cut no longer parses.
   return diff && diff.length <= longestDiff ? diff : noteDiff(name, tooLarge);
 }
 
-/** The file before and after, or a note. */
-function changeOf({ path, oldText, newText }: Edit, seen: string | undefined): [string, string] | string {
+function changeOf({ path, oldText, newText }: Edit, seen: string | undefined): Change {
   if (newText === undefined) return '[agy does not say what it changes.]';
   if (newText.length + (oldText?.length ?? 0) > largestFile) return tooLarge;
   const isUnread = seen === undefined && existsSync(path) && readSmallFile(path) === undefined;

@@ -1,5 +1,5 @@
 import type { Step } from '@opencode-agy/engine';
-import { editDiff, readSmallFile } from './diff.ts';
+import { doneEditDiff, editDiff, readSmallFile } from './diff.ts';
 
 /** Gives the edits of one turn their diffs, for which it keeps each file as it was when its step began. */
 export class EditDiffs {
@@ -12,9 +12,9 @@ export class EditDiffs {
       this.fileBefore(step.id, step.action.path);
       return step;
     }
-    const ended = step.status === 'done' ? this.proposed(step) : step;
+    const seen = this.fileBefore(step.id, step.action.path);
     this.before.delete(step.id);
-    return ended;
+    return step.status === 'done' ? { ...step, diff: doneEditDiff(step.action, seen, step.judged) } : step;
   }
 
   proposed(step: Step): Step & { diff?: string } {
