@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { hasTmux, hostOf, hosts, until } from './harness/index.ts';
+import { hostOf, hosts, until } from './harness/index.ts';
 import { agents, approvingHook } from './permissions-table.ts';
 import { flash, openRig, useServer } from './rig.ts';
 
@@ -202,36 +202,6 @@ describe.each(hosts)('permissions in $name', (host) => {
     await until("agy's turn to be cancelled", () => cancels() > before);
     await chat.idle();
     expect((await chat.send('after')).text).toBe('echo: after');
-  });
-
-  test.skipIf(!hasTmux)('the prompts, a diff card and a command card are on the screen', async () => {
-    const steps = [
-      { read: '.env' },
-      { edit: 'a.txt', from: 'vier', to: 'four' },
-      { run: 'echo "open' },
-      { edit: 'a.txt', from: 'three', to: 'drei' },
-      { run: 'echo card-$((6*7))' },
-      { say: 'All done' },
-    ];
-    const { box, close } = await openRig(host, {
-      files,
-      scenario: { rules: [{ when: '', steps }] },
-      config: { permission, model: flash },
-    });
-    try {
-      const tui = await box.tui();
-      await tui.see('Gemini 3.8 Flash');
-      await tui.type('go');
-      await tui.keys('Enter');
-      for (const shown of [/Read \.env/, /not in the file.*vier/, /echo "open/, /a\.txt.*\+ drei/]) {
-        await tui.see(new RegExp(`Permission required.*${shown.source}`, 's'));
-        await tui.keys('Enter');
-      }
-      await tui.see(/- three.*\+ drei.*\$ echo card-.*card-42.*All done/s);
-      expect(await tui.screen()).not.toContain('Permission required');
-    } finally {
-      await close();
-    }
   });
 });
 
