@@ -88,9 +88,7 @@ describe.each(hosts)('$name', (host) => {
       });
 
       test.each(ruleSets)('%s', async (ruleSet) => {
-        const wanted = new Map(
-          rows.map((row) => [row, withoutHook(row, expected(row, 'agy', ruleSet, host) as Outcome)]),
-        );
+        const wanted = new Map(rows.map((row) => [row, withoutHook(row, ruleSet, host)]));
         // Here a denial ends agy's prompt, so each step has a turn of its own.
         await check(rig, wanted, () =>
           playAgy(
@@ -119,12 +117,14 @@ describe.each(hosts)('$name', (host) => {
   });
 });
 
-/** A step that agy does not ask about by itself can only be noticed, and only a rule that denies it counts then. */
-function withoutHook({ step }: Row, outcome: Outcome): Outcome {
+/** A step that agy does not ask about by itself can only be noticed, and only a denial or plan mode counts then. */
+function withoutHook(row: Row, ruleSet: RuleSet, host: Host): Outcome {
+  const { step } = row;
+  const outcome = expected(row, 'agy', ruleSet, host) as Outcome;
   const isUnasked =
     'read' in step ? !/outside|exit/.test(step.read) : !['write', 'edit', 'run', 'asks'].some((key) => key in step);
   if (!isUnasked) return outcome;
-  return outcome === 'deny' ? 'stop' : 'run';
+  return outcome === 'deny' || (ruleSet === 'plan' && 'tool' in step) ? 'stop' : 'run';
 }
 
 /** Every prompt is rejected, so the disk must show the steps that the rules allow, and no others. */

@@ -114,6 +114,20 @@ describe.each(hosts)('permissions in $name', (host) => {
     expect(rig.file('secret/key')).toBe('k');
   });
 
+  test('MCP tools that are called at once each ask', async () => {
+    const { chat } = await rig.chat();
+    const parallel = ['a', 'b', 'c'].map((name) => ({ tool: `mcp_github_${name}` }));
+    const reply = chat.send(rig.on('at once', { parallel, overlap: true }, done));
+    const asked: string[] = [];
+    for (const _ of parallel) {
+      const prompt = await chat.nextPermission();
+      asked.push(prompt.action);
+      await prompt.reply('once');
+    }
+    expect(asked.sort()).toEqual(parallel.map(({ tool }) => `agy_tool ${tool}`));
+    expect((await reply).text).toBe('done');
+  });
+
   test('a step between turns is judged too', async () => {
     const { chat } = await rig.chat();
     const later = [{ gate: 'later' }, { write: 'secret/key', content: 'x' }, { run: 'touch late' }, { mark: 'late' }];
@@ -151,16 +165,15 @@ describe.each(hosts)('permissions in $name', (host) => {
     expect(rig.file('two/file')).toBe('');
   });
 
-  test.each([
-    ['build', { tool: 'mcp_github_create_issue', input: { title: 'Bug' } }],
-    ['open', { tool: 'run_workflow' }],
-    ['open', { run: 'touch unparsed\necho "open' }],
-  ])('under the rules of %s, %j asks', async (agent, step) => {
-    const { chat } = await rig.chat({ agent });
-    const reply = chat.send(rig.on('odd', step));
-    await (await chat.nextPermission()).reply('reject');
-    expect((await reply).reasoning).toContain('was rejected');
-  });
+  test.each([{ tool: 'run_workflow' }, { run: 'touch unparsed\necho "open' }])(
+    '%j asks though `*` is allowed',
+    async (step) => {
+      const { chat } = await rig.chat({ agent: 'open' });
+      const reply = chat.send(rig.on('odd', step));
+      await (await chat.nextPermission()).reply('reject');
+      expect((await reply).reasoning).toContain('was rejected');
+    },
+  );
 
   test('Stop takes an open prompt down, and nothing runs', async () => {
     const { chat } = await rig.chat();

@@ -1,5 +1,5 @@
 import type { Adapter } from '../adapter.ts';
-import type { Answer, Asker, Need } from '../host.ts';
+import type { Asker } from '../host.ts';
 
 /** The hosts show nothing of such a request but its name. */
 export const yoloPermission = 'agy_yolo (let agy run any command and change any file, for this call)';
@@ -21,8 +21,6 @@ export interface ToolContext {
   /** Fires on Stop. */
   signal: AbortSignal;
   asker: Asker;
-  /** Prompts for `yoloPermission`, whatever the rules say. Throws if the host would not. */
-  confirm(need: Need): Promise<Answer>;
   /** Shows one line while the tool runs. */
   progress(line: string): void;
 }

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { PluginInput, ToolContext, ToolDefinition } from '@opencode-ai/plugin';
 import { type Answer, type Asker, type Caller, type Effect, hasTool, type Need, permissionTool } from '../host.ts';
 import { shownOf } from '../rules/shown.ts';
@@ -88,9 +88,9 @@ export class Prompts {
   private asker(sessionId: string, agent: string, inTool: InTool): Asker {
     // Read once, as the host does for a step of its own model.
     let rules: Rule[] | undefined;
-    const judge = async (need: Need, approved = this.approved): Promise<Effect> => {
+    const judge = async (need: Need): Promise<Effect> => {
       rules ??= await this.readRules(sessionId, agent);
-      return judgeByRules([...rules, ...approved], need);
+      return judgeByRules([...rules, ...this.approved], need);
     };
     const ask = async (need: Need, signal: AbortSignal): Promise<Answer> => {
       const effect = await judge(need);
@@ -98,10 +98,10 @@ export class Prompts {
       if (effect === 'deny') return { type: 'denied' };
       if (effect === 'allow' && !need.alwaysAsks) return { type: 'allowed' };
       const asked = effect === 'allow' ? confirmationOf(need) : need;
-      if ((await judge(asked, [])) === 'allow') throw new Error("this chat's own rules would skip the prompt");
+      if ((await judge(asked)) === 'allow') throw new Error("this chat's own rules would skip the prompt");
       return inTool(inputOf(need), (context) => this.prompt(context, asked, signal), signal);
     };
-    return { judge: (need) => judge(need), ask: (need, signal) => this.inLine(sessionId, () => ask(need, signal)) };
+    return { judge, ask: (need, signal) => this.inLine(sessionId, () => ask(need, signal)) };
   }
 
   private inLine(sessionId: string, ask: () => Promise<Answer>): Promise<Answer> {
@@ -167,16 +167,9 @@ function inputOf(need: Need): Record<string, string> {
   return need.shown ? input : { for: need.permission };
 }
 
-/** This prompt shows only the permission's name. "Always" covers the very same request, and no other. */
+/** This prompt shows only the permission's name. */
 function confirmationOf(need: Need): Need {
   const { command, ...rest } = inputOf(need);
-  const hash = createHash('sha256').update(JSON.stringify(need)).digest('hex');
   const subject = command === undefined ? Object.values(rest).join(' ') : `$ ${command}`;
-  // The host keeps the name as a wildcard, and many stars in one would make it slow.
-  return {
-    permission: `${confirmKind} ${subject.replaceAll('*', '∗')}`,
-    patterns: [hash],
-    always: [hash],
-    shown: need.shown,
-  };
+  return { permission: `${confirmKind} ${subject}`, patterns: ['*'], always: [], shown: need.shown };
 }

@@ -22,10 +22,6 @@ export function toHostTool(
         return await tool.run(await instance.adapter(), args, {
           ...{ sessionId: context.sessionID, agent: context.agent, signal: context.abort, asker },
           progress: (progress) => void card.show({ progress }),
-          async confirm(need) {
-            if ((await asker.judge(need)) !== 'allow') return asker.ask(need, context.abort);
-            throw new Error("This session's own permission rules would skip the prompt for yolo. Call without it.");
-          },
         });
       } finally {
         await card.restore();

@@ -15,6 +15,8 @@ interface Chat {
 export class Prompts {
   /** The dry runs under way, with what the rules said. */
   private readonly dryRuns = new Map<string, Effect | undefined>();
+  /** A session's rules are replaced as a whole, so of two updates at once, one would be lost. */
+  private lastUpdate = Promise.resolve();
 
   constructor(private readonly context: Plugin.Context) {}
 
@@ -35,7 +37,11 @@ export class Prompts {
   }
 
   private async judge(chat: Chat, need: Need): Promise<Effect> {
-    if (need.permission.startsWith(unknownKind)) await this.askByDefault(chat, need.permission);
+    if (need.permission.startsWith(unknownKind)) {
+      const askByDefault = (): Promise<void> => this.askByDefault(chat, need.permission);
+      this.lastUpdate = this.lastUpdate.then(askByDefault, askByDefault);
+      await this.lastUpdate;
+    }
     const agyDryRun = randomUUID();
     this.dryRuns.set(agyDryRun, undefined);
     try {

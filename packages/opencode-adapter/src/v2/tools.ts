@@ -2,7 +2,7 @@ import type { Plugin } from '@opencode/plugin';
 import { providerId } from '../host.ts';
 import type { Instance } from '../plugin/instance.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
-import { type ToolContext, yoloPermission } from '../tools/plugin-tool.ts';
+import type { ToolContext } from '../tools/plugin-tool.ts';
 import type { Prompts } from './prompts.ts';
 
 // Without this a tool is offered only to the host's code-running tool.
@@ -27,9 +27,6 @@ export async function addTools(context: Plugin.Context, instance: Instance, prom
       });
     }
   });
-  await context.permission.hook('evaluate', (request) => {
-    if (request.action === yoloPermission) request.effect = 'ask';
-  });
 }
 
 /** The provider gets the key from /connect only once a chat uses an agy model. */
@@ -45,5 +42,5 @@ export function toolContext(
   progress: ToolContext['progress'],
 ): ToolContext {
   const asker = prompts.asker({ sessionID, agent });
-  return { sessionId: sessionID, agent, signal, asker, progress, confirm: (need) => asker.ask(need, signal) };
+  return { sessionId: sessionID, agent, signal, asker, progress };
 }

@@ -13,12 +13,17 @@ export async function authoriseFolder(folder: string, project: Place, { asker, s
 }
 
 /** A model must not be able to grant itself everything, so no rule and no earlier answer stands in for the user. */
-export async function authoriseYolo(options: Options, planMode: boolean, { confirm }: ToolContext): Promise<void> {
+export async function authoriseYolo(
+  options: Options,
+  planMode: boolean,
+  { asker, signal }: ToolContext,
+): Promise<void> {
   const bar = planMode
     ? 'plan mode is read-only'
     : options.permissions === 'deny' && 'the option "permissions" is "deny"';
   if (bar) throw new AgyError({ kind: 'forbidden', what: `agy was not started with yolo, because ${bar}` });
-  requireAllowed(await confirm({ permission: yoloPermission, patterns: ['*'], always: [] }), 'yolo');
+  const need = { permission: yoloPermission, patterns: ['*'], always: [], alwaysAsks: true };
+  requireAllowed(await asker.ask(need, signal), 'yolo');
 }
 
 function requireAllowed(answer: Answer, what: string): void {
