@@ -63,6 +63,7 @@ export class Chat {
         model = target.model?.id;
         if (target.model && model !== memory.model) emit({ type: 'progress', text: `◆ model: ${target.model.name}` });
         memory.model = model;
+        if (model) request.onModel?.(model);
         const draft = {
           history: request.history,
           heard: heard ?? match?.heard ?? 0,

@@ -37,7 +37,7 @@ export class Chats implements ChatParts {
     this.owner = {
       turns: this.turns,
       pauseLimitMs: options.idleTimeoutMs,
-      start: (chat, destination) => this.start(chat, destination),
+      start: (...args) => this.start(...args),
       onEnd: (chat, end) => {
         if (end.outcome === 'done') chat.memory.lastEnd = end;
         this.events.emit('end', chat.request.id, end);
@@ -98,7 +98,7 @@ export class Chats implements ChatParts {
   }
 
   /** Hands what is new in a chat to the engine. */
-  private start(chat: Chat, destination: Parameters<TurnOwner['start']>[1]): ReturnType<TurnOwner['start']> {
+  private start(...[chat, destination, review]: Parameters<TurnOwner['start']>): ReturnType<TurnOwner['start']> {
     const { history, instructions, tools, mode, jsonSchema, author, policy, connectedKey } = chat.request;
     // Before anything waits or starts, so that a message past the limit is refused at once.
     checkSize(toContent(history.entries.slice(history.firstUnanswered).at(-1)?.parts ?? []));
@@ -110,6 +110,7 @@ export class Chats implements ChatParts {
     const started: Started = {};
     const turn = startTurn(this.engine, {
       ...{ route: chat.route, directory, instructions, tools, mode, jsonSchema, author, policy, connectedKey },
+      review,
       plan: (account) => chat.delivery({ ...destination, account, directory }),
       onAside: chat.request.sends === 'aside' ? undefined : this.asideHandler(chat.request, started),
     });

@@ -2,6 +2,7 @@ import {
   type Artifact,
   EventQueue,
   noUsage,
+  type Review,
   type ToolRequest,
   type ToolResult,
   type Turn,
@@ -11,6 +12,7 @@ import type { Chat, Destination } from './chat.ts';
 import { ClientCalls, newCall, toolFailure } from './client-calls.ts';
 import type { Binding } from './history/bindings.ts';
 import { TextHash } from './history/hashes.ts';
+import { JsonAnswer } from './json/json-answer.ts';
 import type { Policy } from './policy.ts';
 import type { ChatEvent, ChatRequest, Client, Response, WorkEvent } from './request.ts';
 import { artifactText, type Supervisor, supervise } from './supervise.ts';
@@ -20,7 +22,11 @@ export interface TurnOwner {
   /** The turns that are running or paused. */
   turns: Set<LiveTurn>;
   pauseLimitMs: number;
-  start(chat: Chat, destination: Omit<Destination, 'account' | 'directory'>): { turn: Turn; directory: string };
+  start(
+    chat: Chat,
+    destination: Omit<Destination, 'account' | 'directory'>,
+    review?: Promise<Review>,
+  ): { turn: Turn; directory: string };
   onEnd(chat: Chat, end: TurnEnd): void;
 }
 
@@ -39,6 +45,8 @@ export class LiveTurn implements Supervisor {
   private directory = '';
   private binding?: Binding;
   private answer = new TextHash();
+  /** Set while a prompted turn with a schema runs. */
+  private json?: JsonAnswer;
   private end: TurnEnd = { type: 'end', outcome: 'done', account: '', usage: noUsage };
   /** The response that is being read. Undefined during a pause. */
   private reader?: object;
@@ -126,6 +134,8 @@ export class LiveTurn implements Supervisor {
   emit(event: WorkEvent): void {
     const shown = this.chat?.memory.shownNotices;
     if (event.type === 'notice' && event.standing && shown && shown.size === shown.add(event.text).size) return;
+    if (this.json && event.type === 'text') return this.json.add(event.text);
+    if (event.type === 'step' && event.step.status === 'running' && !event.step.subagent) this.json?.release();
     if (event.type === 'text' && this.chat?.request.history.answersMayChange !== false) this.answer.add(event.text);
     this.queue.push(event);
   }
@@ -216,7 +226,9 @@ export class LiveTurn implements Supervisor {
   private start(chat: Chat): void {
     this.hasWaitingMessage = false;
     this.binding = undefined;
-    const { turn, directory } = this.owner.start(chat, this.destination);
+    const { jsonSchema } = chat.request;
+    this.json = jsonSchema && new JsonAnswer(jsonSchema, (event) => this.emit(event));
+    const { turn, directory } = this.owner.start(chat, this.destination, this.json?.review);
     this.prompted = turn;
     this.directory = directory;
     this.follow(turn, this);
@@ -226,10 +238,17 @@ export class LiveTurn implements Supervisor {
     this.running.add(turn);
     void supervise(turn, supervisor).then((end) => {
       this.running.delete(turn);
-      this.onTurnEnd(turn, end);
+      this.onTurnEnd(turn, turn === this.prompted ? this.showJson(end) : end);
       if (!this.isRunning && !this.isPaused) this.leave();
       this.queue.nudge();
     });
+  }
+
+  private showJson(given: TurnEnd): TurnEnd {
+    const { end, json } = this.json?.finish(given) ?? { end: given };
+    this.json = undefined;
+    if (json && !this.hasWaitingMessage) this.emit({ type: 'text', text: json });
+    return end;
   }
 
   private onTurnEnd(turn: Turn, end: TurnEnd): void {

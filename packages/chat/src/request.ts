@@ -15,6 +15,7 @@ export interface ChatRequest {
   tools?: HostTools;
   /** What the client's tools gave, by the id of the `call` event. */
   results?: Map<string, ToolResult>;
+  /** The answer's text is then one JSON value that fits it, or else the turn fails. All else that agy says is thought. */
   jsonSchema?: object;
   author: Author;
   /**
@@ -28,6 +29,8 @@ export interface ChatRequest {
   client?: Client;
   /** For a chat that we have never seen: the conversation that another program was using for it. */
   adopt?(): { conversationId: string; heard: number } | undefined;
+  /** Hears the full id of the model that gets the message. */
+  onModel?(id: string): void;
   signal: AbortSignal;
 }
 

@@ -29,7 +29,7 @@ export { readTranscript, type TranscriptEntry } from './transcript/read-transcri
 export type { Setup } from './transport/transport.ts';
 export type { Delivery, Target } from './turn/delivery.ts';
 export type { Aside, TurnRequest } from './turn/request.ts';
-export type { Turn } from './turn/turn.ts';
+export type { Review, Turn } from './turn/turn.ts';
 export { fetchQuota } from './usage/fetch-quota.ts';
 export { describeQuota, type QuotaReading, readQuota, runsOutAt } from './usage/quota.ts';
 export { type Stats, summarise } from './usage/stats.ts';

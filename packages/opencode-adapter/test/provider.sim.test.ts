@@ -50,15 +50,6 @@ describe('under the AI SDK', () => {
     });
     expect(texts()).toEqual(['go']);
   });
-
-  test('a JSON schema is asked for over ACP, with a warning that it is not enforced', async () => {
-    const { send, texts } = rig();
-    const { warnings } = await send('go', {
-      responseFormat: { type: 'json', schema: { type: 'object', required: ['a'] } },
-    });
-    expect(texts()[0]).toContain('"required":["a"]');
-    expect(JSON.stringify(warnings)).toContain('nothing enforces it');
-  });
 });
 
 describe('the stream', () => {

@@ -37,10 +37,7 @@ export class PromptWriter {
       content = [...content, ...standingInstructions(this.unsentInstructions)];
       this.unsentInstructions = undefined;
     }
-    if (!jsonSchema) return content;
-    const text = 'Over ACP agy is asked to follow the JSON schema, but nothing enforces it.';
-    emit({ type: 'notice', text, standing: true });
-    return [...content, ...answerAs(jsonSchema)];
+    return jsonSchema ? [...content, ...answerAs(jsonSchema)] : content;
   }
 
   async send(content: Content[], isCommand = false): Promise<wire.PromptReply> {

@@ -1,33 +1,7 @@
 import { withoutAnyKey } from '../text/secrets.ts';
+import type { AgyErrorKind } from './error-kind.ts';
 
-export type AgyErrorKind =
-  | 'missing-binary'
-  | 'outdated'
-  | 'signed-out'
-  | 'quota'
-  | 'rate-limit'
-  | 'capacity'
-  | 'network'
-  | 'region'
-  | 'suspended'
-  /** Google does not admit the account, for now or for good. Signing in again does not help. */
-  | 'ineligible'
-  /** Google refused this one request, for its content or its size. It says nothing about the service. */
-  | 'refused'
-  | 'unknown-model'
-  | 'timeout'
-  | 'crash'
-  | 'protocol'
-  /** agy reported a failure of no known kind. */
-  | 'failed'
-  /** agy no longer has the conversation that we asked for. */
-  | 'conversation-lost'
-  /** An option, an account or the message itself cannot be used. */
-  | 'bad-input'
-  /** A permission, plan mode or the account's `automation` setting forbids it. */
-  | 'forbidden'
-  /** Our own limiter refused: a cap, a full queue or an open breaker. */
-  | 'limited';
+export type { AgyErrorKind };
 
 /** What a spent quota covers: one model, the group that `/usage` puts the model in, or every model of the account. */
 export type QuotaScope = 'model' | 'group' | 'account';

@@ -1,4 +1,7 @@
 import type { AgyError } from '../errors/agy-error.ts';
+import type { Action } from './action.ts';
+
+export type { Action };
 
 /** Everything that happens in a turn, the same for both transports. `end` comes exactly once, last. */
 export type TurnEvent =
@@ -47,24 +50,6 @@ export interface Step {
   exitCode?: number;
   durationMs?: number;
 }
-
-/** What a step does, whichever generation of tool names agy uses. */
-export type Action =
-  /** A daemon, such as a dev server, is meant to run on. */
-  | { kind: 'command'; command: string; directory?: string; isDaemon?: boolean }
-  /** Without `oldText` the whole file is written. Without `newText` agy did not say what changes. */
-  | { kind: 'edit'; path: string; oldText?: string; newText?: string }
-  | { kind: 'read'; path: string }
-  | { kind: 'search'; pattern: string; path?: string }
-  | { kind: 'fetch'; url: string }
-  | { kind: 'web-search'; query: string }
-  /** `type` is agy's name for the kind of subagent: `self`, `research` or `browser`. */
-  | { kind: 'subagent'; type: string; role: string; prompt: string }
-  /** agy will wake itself with `prompt`. */
-  | { kind: 'timer'; prompt: string }
-  /** It touches only agy's own state: a question, the checklist, a look at its jobs, a message to a subagent. */
-  | { kind: 'bookkeeping' }
-  | { kind: 'other' };
 
 /** Work that goes on beside the model, and may outlast a turn. */
 export interface BackgroundJob {

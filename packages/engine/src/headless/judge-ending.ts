@@ -32,10 +32,7 @@ export async function judgeEnding(
 }
 
 /** What the user would assume of a turn that ended well, and is not so. */
-export function looseEnds(
-  reader: StepReader,
-  { stuck, images, isUnchecked }: { stuck: Step[]; images: string[]; isUnchecked: boolean },
-): string[] {
+export function looseEnds(reader: StepReader, { stuck, images }: { stuck: Step[]; images: string[] }): string[] {
   const viewed = [...reader.steps.values()].flatMap(({ action, status }) =>
     action.kind === 'read' && status === 'done' ? action.path : [],
   );
@@ -44,7 +41,5 @@ export function looseEnds(
   );
   if (images.some((path) => !viewed.includes(path)))
     notices.push('agy answered without viewing an attached image. Ask it to look at the image.');
-  if (isUnchecked)
-    notices.push('agy was asked to follow the JSON schema, but nothing has checked this answer against it.');
   return notices;
 }

@@ -151,9 +151,7 @@ export class HeadlessSession implements Conversation {
     if (this.cancelled || (error && !denied)) await this.agy.stop();
     if (this.cancelled) return { stop: 'cancelled', usage: reader.usage };
     if (error) throw error;
-    const isUnchecked = exchange.isPrompted && this.spec.jsonSchema !== undefined && !result?.structured_output;
-    for (const text of [notice, ...looseEnds(reader, { stuck, images, isUnchecked })])
-      if (text) emit({ type: 'notice', text });
+    for (const text of [notice, ...looseEnds(reader, { stuck, images })]) if (text) emit({ type: 'notice', text });
     return { stop: 'done', usage: reader.usage };
   }
 

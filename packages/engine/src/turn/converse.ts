@@ -69,6 +69,8 @@ class FollowUps {
     if (denial?.feedback && this.denials++ < maxFollowUps) return afterDenial(denial.feedback);
     const results = await spec.relay?.calls?.undelivered();
     if (results) return results;
+    const objection = stop === 'done' && !denial && turn.review?.();
+    if (objection) return [{ type: 'text', text: objection }];
     if (stop === 'cut') {
       turn.result.isCut = true;
       turn.emit({ type: 'notice', text: "agy's answer is still cut at the output limit. Ask it to go on." });

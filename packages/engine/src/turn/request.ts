@@ -2,7 +2,7 @@ import type { Route } from '../catalog/route.ts';
 import type { Lane } from '../config/limits.ts';
 import type { Setup } from '../transport/transport.ts';
 import type { Delivery } from './delivery.ts';
-import type { Turn } from './turn.ts';
+import type { Review, Turn } from './turn.ts';
 
 export interface TurnRequest extends Setup {
   route: Route;
@@ -15,6 +15,8 @@ export interface TurnRequest extends Setup {
   queueTimeoutMs?: number;
   /** What to tell agy on this account. Asked again after a fallback, and when agy died before it had the message. */
   plan(account: string): Delivery;
+  /** Nothing is sent before it has resolved, and the turn fails if it rejects. */
+  review?: Promise<Review>;
   /** Hears what agy says between turns. It is kept for as long as the conversation is open. */
   onAside?: (aside: Aside) => void;
 }

@@ -13,12 +13,17 @@ import {
 import { maskingKeys } from '../text/secrets.ts';
 import type { Delivery } from './delivery.ts';
 
+/** Looks at the answer so far, and returns what to tell agy if it will not do. */
+export type Review = () => string | undefined;
+
 /** One turn of agy, as its caller sees it. It can be read in several goes, and ends exactly once. */
 export class Turn {
   /** What is known so far of how the turn will end. */
   readonly result: Omit<TurnEnd, 'type' | 'outcome' | 'error'>;
   /** Set while a message can be added to the turn. */
   steer?: (delivery: Delivery) => void;
+  /** Asked each time that agy has finished. */
+  review?: Review;
   private waits = 0;
   private waitsForJobs = true;
   private onWaiting?: (isWaiting: boolean) => void;

@@ -64,7 +64,7 @@ test('a JSON answer is the structured output, and a schema that agy refuses is a
   const object = await play([{ json: { count: 3 } }], { jsonSchema: { type: 'object' } });
   expect(object).toMatchObject({ text: '{"count":3}', steps: [], notices: [] });
   const list = await play([{ say: '[1]' }], { jsonSchema: { type: 'array' } });
-  expect(list).toMatchObject({ text: '[1]\n', notices: [expect.stringContaining('JSON schema')] });
+  expect(list).toMatchObject({ text: '[1]\n', notices: [] });
   expect(sim.prompts()[1]?.text).toContain('{"type":"array"}');
 });
 
