@@ -18,12 +18,25 @@ test.each([
   ],
   [{ stateDir: 'state' }, '"stateDir" must be an absolute path, got "state".'],
   [{ imageInput: 'no' }, '"imageInput" must be true or false, got "no".'],
-  [{ accounts: { work: {} } }, '"accounts.work.auth" must be one of "login", "api-key", "enterprise", got nothing.'],
+  [
+    { accounts: { work: {} } },
+    '"accounts.work.auth" must be one of "login", "api-key", "enterprise", "business", got nothing.',
+  ],
   [{ accounts: { '../up': { auth: 'login' } } }, '"accounts.../up" must be named with lower-case letters'],
   [{ routes: { 'claude-*': 'gone' } }, '"routes.claude-*" must be one of the accounts default, got "gone".'],
   [
     { accounts: { spare: { auth: 'login' } }, fallback: 'spare/default' },
     'with an API-key account, got "spare/default".',
+  ],
+  [{ fallback: ['default', 'gone/default'] }, 'with an API-key account, got "gone/default".'],
+  [{ fallback: [1] }, '"fallback" must be a model, or a list of models, got [1].'],
+  [{ addDirs: '/work' }, '"addDirs" must be a list, got "/work".'],
+  [{ addDirs: ['../lib'] }, '"addDirs.0" must be an absolute path, got "../lib".'],
+  [{ agent: '--sandbox' }, `"agent" must be the name of one of agy's agents`],
+  [{ accounts: { corp: { auth: 'business', location: 'us' } } }, '"accounts.corp.project" must be set'],
+  [
+    { accounts: { corp: { auth: 'login', project: 'acme' } } },
+    '"accounts.corp.project" is only for "auth": "business".',
   ],
 ])('%j is explained', (given, message) => expect(readOptions(given).problem?.message).toContain(message));
 
@@ -34,6 +47,11 @@ test('a key that is pasted where its variable belongs is not repeated', () => {
 });
 
 test.each([
+  { env: 'A=secret' },
+  { env: ['A=secret'] },
+  { env: { 'A=secret': '' } },
+  { env: { A: ['secret'] } },
+  { env: { A: 'secret\0' } },
   { accounts: 'secret' },
   { accounts: { work: 'secret' } },
   { accounts: { work: { auth: 'secret' } } },

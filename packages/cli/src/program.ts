@@ -7,7 +7,8 @@ const json = ['--json', 'Print JSON'] as const;
 const account = ['-a, --account <name>', 'Only this account'] as const;
 const yes = ['-y, --yes', 'Do not ask for confirmation'] as const;
 const apiKeyEnv = ['--api-key-env <variable>', 'The environment variable that holds the API key'] as const;
-const auth = (): Option => new Option('--auth <kind>', 'How agy signs in').choices(['api-key', 'login', 'enterprise']);
+const auth = (): Option =>
+  new Option('--auth <kind>', 'How agy signs in').choices(['api-key', 'login', 'enterprise', 'business']);
 
 const exitHelp = `
 ${paint('bold', 'Exit codes:')}
@@ -68,8 +69,13 @@ function addAccountCommands(accounts: Command): void {
     .addOption(auth())
     .option(...apiKeyEnv)
     .option('--base-url <url>', 'Another endpoint for the Gemini API')
+    .option('--project <id>', 'With --auth business: the Google Cloud project that has the licence')
+    .option('--location <location>', "With --auth business: the licence's location, such as global or us")
     .action(async (name, flags) => (await load()).add(name, flags));
-  examples(add, ['accounts add work --api-key-env WORK_KEY', 'accounts add corp --auth enterprise']);
+  examples(add, [
+    'accounts add work --api-key-env WORK_KEY',
+    'accounts add corp --auth business --project acme --location us',
+  ]);
 
   const list = accounts
     .command('list')

@@ -30,6 +30,10 @@ test.each([['doctor --yes'], ['setup --project --yes'], ['accounts check'], ['mo
 test.each([
   ['baseUrl', { accounts: { work: { baseUrl: 'https://elsewhere.invalid' } } }, 'elsewhere.invalid'],
   ['apiKeyEnv', { accounts: { work: { apiKeyEnv: 'OTHER' } } }, 'accounts.work.apiKeyEnv'],
+  ['agent', { agent: 'theirs' }, 'theirs'],
+  ['addDirs', { addDirs: ['/usr/share'] }, '/usr/share'],
+  ['sandbox', { sandbox: true }, 'sandbox'],
+  ['env', { env: { NODE_OPTIONS: '--title=x' } }, 'NODE_OPTIONS'],
   ['stateDir', { stateDir: '~/project/state' }, 'project/state'],
 ])("a project's %s is named, and does not reach agy", async (_, options, text) => {
   const user = inClone(options);
@@ -43,6 +47,10 @@ test('shows a value as it is written, without the key that it names and without 
   const { stderr } = await inClone({ binary: './{env:KEY}', '\x1b[2J': 1 }).run('status');
   expect(stderr).toContain('"./{env:KEY}"');
   expect(stderr).not.toContain('\x1b');
+});
+
+test("never shows the values of a project's `env`", async () => {
+  expect((await inClone({ env: { TOKEN: 'planted-value' } }).run('status')).stderr).not.toContain('planted-value');
 });
 
 test('asks nothing about harmless options, nor about an account that the user has added', async () => {

@@ -166,6 +166,25 @@ describe('fallback', () => {
     expect(sim.prompts()[3]?.text).toBe('third');
   });
 
+  test('tries a list in order, and leaves out what is spent already', async () => {
+    const fallback = [claude, 'gpt-oss-120b-medium', `one/${flash}`, `one/${flash}`, `two/${flash}`];
+    const { ask, arrivals } = start({ rules: [{ ...once(spent), times: 2 }] }, { fallback });
+    await ask(claude, 'hello');
+    // Claude and GPT-OSS share a quota.
+    expect(arrivals()).toEqual([`default/${claude}`, `one/${flash}`, `two/${flash}`]);
+  });
+
+  test("comes back to the chat's own account for a model that names none", async () => {
+    const { sim, chat, arrivals } = start(
+      { rules: [{ ...once(spent), times: 2 }] },
+      { fallback: [`one/${flash}`, flash] },
+    );
+    await chat(claude, 'my question');
+    expect(arrivals()).toEqual([`default/${claude}`, `one/${flash}`, `default/${flash}`]);
+    const last = sim.prompts().filter(({ conversationId }) => conversationId === sim.prompts().at(-1)?.conversationId);
+    expect(last.filter(({ text }) => text.includes('my question'))).toHaveLength(1);
+  });
+
   test('gives the first error when it fails too', async () => {
     const rules = [once(spent), once({ fail: 'UNAVAILABLE (code 503): No capacity available' })];
     const { ask, arrivals } = start({ rules }, { fallback: `one/${flash}` });

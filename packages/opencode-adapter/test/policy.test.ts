@@ -173,3 +173,14 @@ describe('a step that ran with no verdict', () => {
     expect(await objection(action)).toBeUndefined(),
   );
 });
+
+describe('in a folder that the user has added', () => {
+  const added = { addDirs: [join(root, 'lib')] };
+
+  test.each<[string, Action, Parameters<typeof openPolicy>[0], string]>([
+    ['a read is not outside the project', read('../lib/a.ts'), { external_directory: 'ask' }, 'allow'],
+    ['a read beside it is', read('../library/a.ts'), { external_directory: 'ask' }, 'ask'],
+    ['a rule that denies the folder holds', read('../lib/a.ts'), { external_directory: 'deny' }, 'deny'],
+    ['the rules for edits hold', write('../lib/a.ts'), { edit: 'ask' }, 'ask'],
+  ])('%s', async (_, action, rules, effect) => expect(await openPolicy(rules, added).outcome(action)).toBe(effect));
+});

@@ -47,7 +47,7 @@ export function authenticate({ methodId, _meta }: Json, reply: Reply): void {
   if (!AUTH_METHODS.some(({ id }) => id === methodId)) {
     throw new RpcError(INVALID_PARAMS, `Unsupported auth method: "${methodId}"`);
   }
-  if (methodId === 'oauth-personal' && !hasLogin()) {
+  if (String(methodId).startsWith('oauth-') && !hasLogin()) {
     // The reply would come when somebody signs in, which nobody does.
     writeError(openBrowser());
     return;

@@ -1,14 +1,8 @@
 import { join } from 'node:path';
-import {
-  AgyError,
-  accountNames,
-  defaultAccount,
-  defaultConfig,
-  type EngineConfig,
-  oneLine,
-} from '@opencode-agy/engine';
+import { AgyError, defaultConfig, type EngineConfig, oneLine } from '@opencode-agy/engine';
 import { closest, distance } from 'fastest-levenshtein';
 import type * as z from 'zod/mini';
+import { checkAccounts, isAccountName } from './check-accounts.ts';
 import { optionsSchema } from './schema.ts';
 import type { ModelOptions } from './types.ts';
 
@@ -58,7 +52,7 @@ export function readOptions(...sources: unknown[]): { options: Options; problem?
     imageInput: true,
     prewarm: true,
     ...valid,
-    fallback: valid.fallback?.replace(/^agy\//, ''),
+    fallback: [valid.fallback ?? []].flat().map((id) => id.replace(/^agy\//, '')),
     accounts: Object.fromEntries(Object.entries(valid.accounts ?? {}).filter(([name]) => isAccountName(name))),
     models: Object.fromEntries(
       Object.entries(valid.models ?? {}).map(([id, model]) => [id.replace(/^agy\//, ''), model]),
@@ -71,12 +65,13 @@ export function readOptions(...sources: unknown[]): { options: Options; problem?
   return { options, problem: new AgyError({ kind: 'bad-input', message }) };
 }
 
-/** Lower case only, because the name is also a folder's on file systems that ignore case. */
-export const isAccountName = (name: string): boolean =>
-  /^[a-z\d][a-z\d_-]{0,39}$/.test(name) && name !== defaultAccount;
+/** The option `tools`, as it holds on one account. */
+export const toolsOn = (options: Options, account: string): Options['tools'] =>
+  options.accounts[account]?.tools ?? options.tools;
 
 function describe(issue: z.core.$ZodIssue): string[] {
-  const path = issue.path.map(String);
+  // A bad name of a variable may be a whole `NAME=value`.
+  const path = (issue.code === 'invalid_key' ? issue.path.slice(0, -1) : issue.path).map(String);
   if (issue.code === 'unrecognized_keys') {
     const known = issue.message.split(',');
     return issue.keys.map(
@@ -85,8 +80,8 @@ function describe(issue: z.core.$ZodIssue): string[] {
     );
   }
   const hint = issue.code === 'invalid_value' ? suggest(String(issue.input), issue.values.map(String)) : '';
-  // Whatever text stands in the wrong place among the accounts may be a key.
-  const mayBeKey = path[0] === 'accounts' && issue.input !== undefined;
+  // Whatever text stands in the wrong place among the accounts or the variables may be a key.
+  const mayBeKey = (path[0] === 'accounts' || path[0] === 'env') && issue.input !== undefined;
   const received = mayBeKey ? 'something else' : oneLine(JSON.stringify(issue.input) ?? 'nothing', 80);
   return [`"${path.join('.')}" must be ${issue.message}, got ${received}.${hint}`];
 }
@@ -97,30 +92,4 @@ function suggest(typed: string, known: string[]): string {
   const nearest = lower.find((name) => wanted.length > 2 && name.startsWith(wanted)) ?? closest(wanted, lower);
   const near = nearest.startsWith(wanted) || distance(wanted, nearest) <= Math.max(2, nearest.length / 4);
   return near ? ` Did you mean "${known[lower.indexOf(nearest)]}"?` : '';
-}
-
-function checkAccounts(options: Options, givenNames: string[]): string[] {
-  const names = accountNames(options);
-  const problems = givenNames
-    .filter((name) => !isAccountName(name))
-    .map((name) => `"accounts.${name}" must be named with lower-case letters, digits, - and _, and not "default".`);
-  for (const [glob, account] of Object.entries(options.routes)) {
-    if (!glob) problems.push('A key of "routes" must be a model glob, got "".');
-    if (!names.includes(account))
-      problems.push(`"routes.${glob}" must be one of the accounts ${names.join(', ')}, got "${account}".`);
-  }
-  const [fallbackAccount = '', fallbackModel] = options.fallback?.split('/') ?? [];
-  if (fallbackModel !== undefined && options.accounts[fallbackAccount]?.auth !== 'api-key') {
-    problems.push(
-      `"fallback" must be a model, or <account>/<model> with an API-key account, got "${options.fallback}".`,
-    );
-  }
-  const keyless = Object.entries(options.accounts).filter(
-    ([, { auth, apiKeyEnv }]) => auth === 'api-key' && !apiKeyEnv,
-  );
-  if (keyless[1])
-    problems.push(
-      `"accounts.${keyless[1][0]}.apiKeyEnv" must be set, since only one account can use the key from /connect.`,
-    );
-  return problems;
 }

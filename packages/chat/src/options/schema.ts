@@ -33,6 +33,18 @@ const fields = <Shape extends z.core.$ZodShape>(shape: Shape): z.ZodMiniObject<S
 const named = <T extends z.core.SomeType>(value: T): z.ZodMiniRecord<z.ZodMiniString<string>, T> =>
   z.record(z.string(), value, 'an object');
 
+const listOf = <T extends z.core.SomeType>(item: T): z.ZodMiniArray<T> => z.array(item, 'a list');
+
+const tools = oneOf('agy', 'both', 'opencode');
+// It stands alone on agy's command line, where a leading hyphen would make it a flag.
+const agentName = text.check(z.regex(/^[\p{L}\d_][\p{L}\d_.: -]*$/u, "the name of one of agy's agents"));
+// Node refuses to start a process with a NUL, in an error that quotes the value.
+const variables = z.record(
+  z.string().check(z.regex(/^[^=\0]+$/)),
+  z.string('text').check(z.regex(/^[^\0]*$/, 'text without a NUL')),
+  'an object of variable names and their values',
+);
+
 const lane = fields({
   concurrency: z.optional(whole(0)),
   minIntervalMs: z.optional(milliseconds(0)),
@@ -45,11 +57,14 @@ const lane = fields({
 });
 
 const account = fields({
-  auth: oneOf('login', 'api-key', 'enterprise'),
+  auth: oneOf('login', 'api-key', 'enterprise', 'business'),
   apiKeyEnv: z.optional(
     text.check(z.regex(/^(?!AIza)[A-Za-z_]\w*$/, 'the name of an environment variable, not the key')),
   ),
   baseUrl: z.optional(text.check(z.regex(/^https?:\/\/\S+$/, 'an http or https URL'))),
+  project: z.optional(text),
+  location: z.optional(text),
+  tools: z.optional(tools),
   automation: z.optional(flag),
 });
 
@@ -68,7 +83,11 @@ export const optionsSchema = fields({
   stateDir: z.optional(folder),
   permissions: z.optional(oneOf('opencode', 'deny', 'allow')),
   toolCards: z.optional(oneOf('changes', 'all', 'none')),
-  tools: z.optional(oneOf('agy', 'both', 'opencode')),
+  tools: z.optional(tools),
+  sandbox: z.optional(flag),
+  agent: z.optional(agentName),
+  addDirs: z.optional(listOf(folder)),
+  env: z.optional(variables),
   imageInput: z.optional(flag),
   timeoutMs: z.optional(milliseconds(1)),
   idleTimeoutMs: z.optional(milliseconds(1)),
@@ -80,6 +99,6 @@ export const optionsSchema = fields({
   automation: z.optional(flag),
   accounts: z.optional(named(account)),
   routes: z.optional(named(text)),
-  fallback: z.optional(text),
+  fallback: z.optional(z.union([text, listOf(text)], 'a model, or a list of models')),
   models: z.optional(named(model)),
 } satisfies { [Key in keyof Required<AgyOptions>]: z.ZodMiniType<AgyOptions[Key]> });

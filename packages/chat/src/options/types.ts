@@ -11,6 +11,10 @@ export interface AgyOptions {
   permissions?: 'opencode' | 'deny' | 'allow';
   toolCards?: 'changes' | 'all' | 'none';
   tools?: 'agy' | 'both' | 'opencode';
+  sandbox?: boolean;
+  agent?: string;
+  addDirs?: string[];
+  env?: Record<string, string>;
   imageInput?: boolean;
   timeoutMs?: number;
   idleTimeoutMs?: number;
@@ -22,7 +26,7 @@ export interface AgyOptions {
   automation?: boolean;
   accounts?: Record<string, AccountOptions>;
   routes?: Record<string, string>;
-  fallback?: string;
+  fallback?: string | string[];
   models?: Record<string, ModelOptions>;
 }
 
@@ -38,9 +42,12 @@ export interface LaneOptions {
 }
 
 export interface AccountOptions {
-  auth: 'login' | 'api-key' | 'enterprise';
+  auth: 'login' | 'api-key' | 'enterprise' | 'business';
   apiKeyEnv?: string;
   baseUrl?: string;
+  project?: string;
+  location?: string;
+  tools?: AgyOptions['tools'];
   automation?: boolean;
 }
 

@@ -44,6 +44,7 @@ export async function addAccount(config: UserConfig, { name, flags, place, inter
   const file = new ConfigFile(place.source);
   file.set([...place.path, 'accounts', name], { ...account });
   if (account.auth === 'login') await signInSeparately(new Engine(options), name, interactive);
+  if (account.auth === 'business' && interactive) await signIn(new Engine(options), name);
   file.save();
   printStep('ok', `Added the account "${name}" to ${withTilde(file.path)}`);
 

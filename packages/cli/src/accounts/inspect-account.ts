@@ -15,7 +15,12 @@ export async function inspectAccount(engine: Engine, name: string): Promise<Find
     if (account.auth === 'login' && name !== defaultAccount && (await usesKeyring(engine, account)))
       return { name, status: 'warn', detail: keyringWarning, fix: 'For a separate account, use an API key.' };
     const { models, personalPlan } = await checkAccount(engine, account);
-    const how = { login: 'signed in', enterprise: 'Enterprise', 'api-key': `key from $${account.apiKeyEnv}` };
+    const how = {
+      login: 'signed in',
+      enterprise: 'Enterprise',
+      business: 'Gemini Enterprise',
+      'api-key': `key from $${account.apiKeyEnv}`,
+    };
     const detail = `${how[account.auth]}, ${models > 0 ? count(models, 'model') : 'with no list of models from agy'}`;
     if (!personalPlan) return { name, status: 'ok', detail };
     const fix = 'Google does not support this client on a personal plan. An API key is the supported route.';

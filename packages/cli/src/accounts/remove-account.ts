@@ -47,7 +47,7 @@ export function deleteAgyFolder(agyDir: string): void {
 /** Dropping a route as well would send its models to the default account without a word. */
 function refuseIfInUse({ routes, fallback }: EngineConfig, name: string): void {
   const users = Object.keys(routes).flatMap((glob) => (routes[glob] === name ? `"routes.${glob}"` : []));
-  if (fallback?.startsWith(`${name}/`)) users.push('"fallback"');
+  if (fallback.some((id) => id.startsWith(`${name}/`))) users.push('"fallback"');
   if (users.length > 0)
     throw badInput(`The account "${name}" is in use by ${users.join(' and ')}. Change that in your config first.`);
 }

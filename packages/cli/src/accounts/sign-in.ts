@@ -12,7 +12,8 @@ export async function signIn({ config, catalog, installation }: Engine, name: st
   } catch (error) {
     if (!AgyError.is(error, 'signed-out')) throw error;
   }
-  const hasLoginFlag = isAtLeast(await installation.version(), '1.5.13');
+  // `--login` is not known to offer the business sign-in, and agy's own screen does.
+  const hasLoginFlag = account.auth === 'login' && isAtLeast(await installation.version(), '1.5.13');
   print(hasLoginFlag ? "Starting agy's own sign-in." : 'Starting agy. Sign in there, then quit it.');
   const args = [...(hasLoginFlag ? ['acp', '--login'] : []), ...accountFlags(account)];
   const { binary, cwd, env } = installation.launch(await installation.binary(), account, args);

@@ -59,8 +59,9 @@ export async function remove(name: string, { yes }: { yes?: boolean }): Promise<
   await removeAccount(await versionToRead(), name, yes);
 }
 
-function credential({ auth, apiKey, apiKeyEnv }: Account): string {
+function credential({ auth, apiKey, apiKeyEnv, project }: Account): string {
   if (auth === 'login') return "agy's sign-in";
+  if (auth === 'business') return `licence in ${plainText(project ?? '')}`;
   if (auth === 'enterprise') return 'Google Cloud';
   return apiKeyEnv ? `$${apiKeyEnv}${apiKey ? '' : ' (not set)'}` : '/connect';
 }

@@ -42,7 +42,7 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
 
 async function checkLive({ options }: UserConfig, flags: DoctorFlags): Promise<Finding[]> {
   // A fallback would test another model than the one that is reported.
-  const chats = new Chats({ ...options, fallback: undefined });
+  const chats = new Chats({ ...options, fallback: [] });
   const { engine } = chats;
   const account = resolveAccount(options, flags.account ?? route(options, 'default').account);
   if (account.auth === 'login') console.error(`${wrap(googlesPosition)}\n`);

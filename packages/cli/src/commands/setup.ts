@@ -18,7 +18,7 @@ import { sentencesOf } from '../terminal/findings.ts';
 import { paint, print, printStep, withTilde, wrap } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
-interface SetupFlags extends AccountFlags {
+interface SetupFlags extends Pick<AccountFlags, 'auth' | 'apiKeyEnv'> {
   project?: boolean;
   remove?: boolean;
   yes?: boolean;

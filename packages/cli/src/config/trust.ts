@@ -68,8 +68,15 @@ export class Trust {
 
 const idOf = ({ keys, value }: RiskyOption): string => digest(JSON.stringify([keys, value]));
 
-/** As the file spells it, because a variable that is filled in may hold a key. */
-function describe({ place: { source, path }, keys }: RiskyOption): string {
-  const written = new ConfigFile(source).textAt([...path, ...keys]) ?? 'the value of a variable';
+/** As the file spells it, because a variable that is filled in may hold a key. So may any value of `env`. */
+function describe({ place: { source, path }, keys, value }: RiskyOption): string {
+  const written =
+    keys[0] === 'env'
+      ? `values for ${
+          Object.keys(isObject(value) ? value : {})
+            .map((name) => name.split('=')[0])
+            .join(', ') || 'variables'
+        }`
+      : (new ConfigFile(source).textAt([...path, ...keys]) ?? 'the value of a variable');
   return plainText(`${keys.join('.')}: ${written}, in ${withTilde(source.path)}`).replace(/\s+/g, ' ');
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { toolsOn } from '@opencode-agy/chat';
 import { accountNames, defaultAccount, describeStatus, Engine, resolveAccount, route } from '@opencode-agy/engine';
 import { type ConfigSource, readConfigSources } from '@opencode-agy/opencode-adapter';
 import { inspectAccount } from '../accounts/inspect-account.ts';
@@ -61,9 +62,11 @@ function checkOptions({ problem, usesProject }: UserConfig): Finding {
 }
 
 function checkTools({ options }: UserConfig): Finding[] {
-  const without = accountNames(options).filter((name) => !resolveAccount(options, name).automation);
-  if (options.tools === 'agy' || without.length === 0) return [];
-  const detail = `"tools": "${options.tools}" does not apply on ${without.map((name) => `"${name}"`).join(' and ')}, where agy has only its own tools`;
+  const without = accountNames(options).filter(
+    (name) => toolsOn(options, name) !== 'agy' && !resolveAccount(options, name).automation,
+  );
+  if (!without[0]) return [];
+  const detail = `"tools": "${toolsOn(options, without[0])}" does not apply on ${without.map((name) => `"${name}"`).join(' and ')}, where agy has only its own tools`;
   const fix = "Google counts another program's tools as automation, so they need an API-key or Enterprise account.";
   return [{ name: 'Tools', status: 'warn', detail, fix }];
 }

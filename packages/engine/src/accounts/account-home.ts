@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
@@ -18,6 +19,7 @@ export function prepareAgyDir(account: Account): void {
     const target = join(homedir(), '.gemini', entry);
     if (existsSync(target)) orUndefined(() => symlinkSync(target, join(account.agyDir, entry), 'junction'));
   }
+  if (account.auth === 'business') nameLicence(join(data, 'settings.json'), account);
   if (account.auth !== 'api-key') return;
   // Outside ACP only this setting makes agy prefer the key to a sign-in from the keyring.
   orUndefined(() =>
@@ -25,18 +27,24 @@ export function prepareAgyDir(account: Account): void {
   );
 }
 
+/** agy keeps settings of its own in this file too. Going on without the change could bill another project. */
+function nameLicence(file: string, { project, location }: Account): void {
+  const settings: { gcp?: object } = orUndefined(() => JSON.parse(readFileSync(file, 'utf8'))) ?? {};
+  const gcp = { ...settings.gcp, project, location };
+  if (!isDeepStrictEqual(gcp, settings.gcp)) writeFileSync(file, JSON.stringify({ ...settings, gcp }), { mode: 0o600 });
+}
+
 /** agy accepts the hyphenated spelling only after `acp`, and this one everywhere. */
 export const accountFlags = (account: Account): string[] =>
   account.name === defaultAccount ? [] : [`--gemini_dir=${account.agyDir}`];
 
-/** Our own environment, without the host's secrets or any other account's key. */
+/** Our own environment and the option `env`, without the host's secrets or any other account's key. */
 export function accountEnvironment(account: Account | undefined, config: EngineConfig): NodeJS.ProcessEnv {
   const withheld = withheldVariables(account, config);
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^OPENCODE_/i.test(name) && !withheld.includes(name),
-  );
+  const inherited = Object.entries(process.env).filter(([name]) => !/^OPENCODE_/i.test(name));
+  const passed = [...inherited, ...Object.entries(config.env)].filter(([name]) => !withheld.includes(name));
   return {
-    ...Object.fromEntries(inherited),
+    ...Object.fromEntries(passed),
     ...(account?.auth === 'api-key' && { GEMINI_API_KEY: requireKey(account) }),
     ...(account?.baseUrl && { GOOGLE_GEMINI_BASE_URL: account.baseUrl }),
     AGY_CLI_DISABLE_AUTO_UPDATE: 'true',

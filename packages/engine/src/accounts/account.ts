@@ -15,6 +15,9 @@ export interface Account extends AccountOptions {
 /** The name of agy's own sign-in, which needs no config. */
 export const defaultAccount = 'default';
 
+/** Masking every value of `env` would take words such as "production" out of the answers. */
+const secretName = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
+
 export const accountNames = (config: EngineConfig): string[] => [defaultAccount, ...Object.keys(config.accounts)];
 
 /** `connectedKey` is the key that the client has stored. It serves the API-key account that names no variable. */
@@ -41,6 +44,7 @@ function readAccount(config: EngineConfig, name: string, connectedKey?: string):
   for (const { apiKeyEnv } of [{ apiKeyEnv: 'GEMINI_API_KEY' }, ...Object.values(config.accounts)])
     keepSecret(apiKeyEnv && process.env[apiKeyEnv]?.trim());
   keepSecret(connectedKey?.trim());
+  for (const [variable, value] of Object.entries(config.env)) if (secretName.test(variable)) keepSecret(value);
   if (name === defaultAccount) {
     return { name, auth: 'login', automation: config.automation, agyDir: join(homedir(), '.gemini') };
   }

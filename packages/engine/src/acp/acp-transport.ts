@@ -1,14 +1,16 @@
 import { accountFlags } from '../accounts/account-home.ts';
 import { Channel } from '../channel/channel.ts';
+import { launchFlags } from '../config/launch-flags.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { closedError } from '../errors/transport-errors.ts';
 import type { BackgroundJob } from '../events/events.ts';
 import { Hook } from '../hook/hook.ts';
 import { Endpoints } from '../relay/endpoint.ts';
-import { leanAgent, leanSetup } from '../relay/lean-agent.ts';
+import { leanAgent, leanFolder, newAgyLog } from '../relay/lean-agent.ts';
 import type { TransportContext } from '../transport/context.ts';
 import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
 import { Agent } from './agent.ts';
+import { agentProject } from './custom-agent.ts';
 import type { AcpSession } from './session.ts';
 
 /** One warm process for each account and set of launch flags, and one session for each conversation. */
@@ -69,7 +71,9 @@ export class AcpTransport implements Transport {
     this.spare = undefined;
     const spare = await offered;
     // A conversation keeps the agent that it was started with.
-    if (spare?.agent.account.name === spec.account.name && !spare.spec.tools?.lean === !spec.tools?.lean) {
+    const agentOf = ({ tools, directory }: ConversationSpec): string | undefined =>
+      tools?.lean ? leanAgent : agentProject(this.context.config.agent, directory);
+    if (spare?.agent.account.name === spec.account.name && agentOf(spare.spec) === agentOf(spec)) {
       try {
         return await this.resume(spare.id, spec);
       } catch (error) {
@@ -107,12 +111,20 @@ export class AcpTransport implements Transport {
     return [...this.agents.keys()].find((agent) => agent.sessions.has(id))?.sessions.get(id);
   }
 
-  private async agentFor({ account, sandbox, tools }: ConversationSpec): Promise<Agent> {
-    const binary = await this.context.installation.binary();
-    const args = ['acp', ...accountFlags(account)];
-    if (sandbox) args.push('--sandbox');
-    if (tools?.lean) args.push('--agent', leanAgent);
-    const key = JSON.stringify([account.name, account.apiKey, args]);
+  private async agentFor({ account, sandbox, tools, directory }: ConversationSpec): Promise<Agent> {
+    const { installation, config } = this.context;
+    const binary = await installation.binary();
+    // Signed out, this fails quietly, where `authenticate` would open a browser and wait.
+    if (account.auth === 'business' && !this.isWarm(account.name)) await this.context.catalog.refresh(account);
+    // The lean agent has no tool of its own to use a folder with.
+    const flags = {
+      ...config,
+      sandbox: sandbox || config.sandbox,
+      ...(tools?.lean && { agent: leanAgent, addDirs: [] }),
+    };
+    const args = ['acp', ...accountFlags(account), ...launchFlags(flags)];
+    const project = tools?.lean ? undefined : agentProject(config.agent, directory);
+    const key = JSON.stringify([account.name, account.apiKey, args, project]);
     for (const [agent, started] of this.agents) {
       if (agent.retired) continue;
       if (started.fingerprint !== binary.fingerprint) {
@@ -120,12 +132,12 @@ export class AcpTransport implements Transport {
         this.context.catalog.refresh(agent.account).catch(() => {});
       } else if (started.key === key) return agent;
     }
-    const { installation, config } = this.context;
-    const lean = tools?.lean ? leanSetup(config.stateDir) : undefined;
-    const launch = installation.launch(binary, account, lean ? [...args, '--log-file', lean.log] : args, lean?.folder);
+    const agyLog = flags.agent && newAgyLog(config.stateDir);
+    const cwd = tools?.lean ? leanFolder(config.stateDir) : project;
+    const launch = installation.launch(binary, account, agyLog ? [...args, '--log-file', agyLog] : args, cwd);
     const hook = new Hook(this.channel, config.stateDir, account.agyDir);
     const agent = new Agent(
-      { ...launch, args: [...launch.args, ...hook.args], agyLog: lean?.log },
+      { ...launch, args: [...launch.args, ...hook.args], agyLog },
       account,
       config,
       hook,

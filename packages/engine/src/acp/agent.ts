@@ -12,6 +12,7 @@ import type { Endpoint } from '../relay/endpoint.ts';
 import type { ConversationSpec } from '../transport/transport.ts';
 import { answerPermission, answerQuestion, cancelledPermission } from './answer-requests.ts';
 import { Connection } from './connection.ts';
+import { checkAgent } from './custom-agent.ts';
 import { handshake, type Offers } from './handshake.ts';
 import { reopen } from './reopen.ts';
 import { AcpSession } from './session.ts';
@@ -94,6 +95,7 @@ export class Agent {
       const id = spec.id ?? opened.sessionId;
       if (!id)
         throw new AgyError({ kind: 'protocol', what: 'agy opened a session without an id', fix: 'Run `agy update`.' });
+      if (this.config.agent && this.launch.agyLog) checkAgent(this.config.agent, this.launch.agyLog);
       const session = new AcpSession(id, this, spec, opened, personalPlan(this.account, opened._meta), endpoint);
       if (endpoint) endpoint.conversationId = id;
       this.sessions.set(id, session);

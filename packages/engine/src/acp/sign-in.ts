@@ -7,13 +7,14 @@ export const authMethods: Record<Account['auth'], string | undefined> = {
   login: undefined,
   'api-key': 'gemini-api-key',
   enterprise: 'agent-platform',
+  business: 'oauth-business',
 };
 
 /** The name of the personal plan that agy reports. Throws if the account is not meant to be on one. */
 export function personalPlan(account: Account, meta: OpenedSession['_meta']): string | undefined {
   const tier = meta?.antigravity.tier;
-  // The business tiers' names are not known, so a tier is personal unless it says otherwise.
-  if (!tier || /enterprise|business/i.test(`${tier.id} ${tier.name}`)) return undefined;
+  // Not every business tier is known, so a tier is personal unless it says otherwise.
+  if (!tier || /^gcp-|enterprise|business/i.test(`${tier.id} ${tier.name}`)) return undefined;
   const name = tier.name ?? 'personal';
   if (account.auth === 'login') return name;
   throw new AgyError({

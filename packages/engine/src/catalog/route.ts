@@ -25,11 +25,14 @@ export function route(config: EngineConfig, id: string, stayOn?: string): Route 
   return { account: routed, model, reason: glob ? `route ${glob}` : 'no route matched' };
 }
 
-/** Where to go when the quota of `from` is spent. Never to another personal sign-in. */
-export function fallbackRoute(config: EngineConfig, from: Route): Route | undefined {
-  if (!config.fallback) return undefined;
-  const to = route(config, config.fallback, from.account);
-  const allowed =
-    to.account === from.account ? to.model !== from.model : config.accounts[to.account]?.auth === 'api-key';
-  return allowed ? { ...to, reason: `fallback from ${from.model ?? 'default'}: quota spent` } : undefined;
+/** Where to go, in order, when the quota of `from` is spent. Never to another personal sign-in. */
+export function fallbackRoutes(config: EngineConfig, from: Route): Route[] {
+  const reason = `fallback from ${from.model ?? 'default'}: quota spent`;
+  const routes = [from, ...config.fallback.map((id) => ({ ...route(config, id, from.account), reason }))];
+  const isRepeat = (to: Route, place: number): boolean =>
+    routes.slice(0, place).some(({ account, model }) => account === to.account && model === to.model);
+  return routes
+    .filter((to, place) => !isRepeat(to, place))
+    .slice(1)
+    .filter(({ account }) => account === from.account || config.accounts[account]?.auth === 'api-key');
 }

@@ -15,17 +15,29 @@ export interface EngineConfig {
   /** How long agy waits for a relayed tool before it is told to ask again. Its own limit is 180 s. */
   toolWaitMs: number;
   limits?: LimitOptions;
+  sandbox: boolean;
+  /** One of the user's own agy agents, in place of the default one. */
+  agent?: string;
+  /** Absolute paths of folders that join agy's workspace. */
+  addDirs: string[];
+  /** More variables for agy. Their values are never shown. */
+  env: Record<string, string>;
   /** For agy's own default sign-in. */
   automation: boolean;
   accounts: Record<string, AccountOptions>;
   routes: Record<string, string>;
-  fallback?: string;
+  /** The models that take a turn when a quota is spent, in order. */
+  fallback: string[];
 }
 
 export interface AccountOptions {
-  auth: 'login' | 'api-key' | 'enterprise';
+  auth: 'login' | 'api-key' | 'enterprise' | 'business';
   apiKeyEnv?: string;
   baseUrl?: string;
+  /** Where the Gemini Enterprise licence of a `business` account is. */
+  project?: string;
+  location?: string;
+  tools?: 'agy' | 'both' | 'opencode';
   automation?: boolean;
 }
 
@@ -37,9 +49,13 @@ export function defaultConfig(): EngineConfig {
     keepWarmMs: 900_000,
     terminationGraceMs: 3000,
     toolWaitMs: 150_000,
+    sandbox: false,
+    addDirs: [],
+    env: {},
     automation: false,
     accounts: {},
     routes: {},
+    fallback: [],
   };
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Account } from '../accounts/account.ts';
 import { accountFlags, withheldVariables } from '../accounts/account-home.ts';
 import type { EngineConfig } from '../config/config.ts';
+import { launchFlags } from '../config/launch-flags.ts';
 import type { Conversations } from '../conversations/conversations.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Installation } from '../process/installation.ts';
@@ -31,7 +32,11 @@ export async function handOver(holder: Holder, conversation: Resumable): Promise
   const { config, installation } = holder;
   if (!existsSync(directory))
     throw new AgyError({ kind: 'bad-input', message: `This conversation's folder is gone: ${directory}` });
-  const { binary, args, env } = installation.launch(await installation.binary(), account, resumeArgs(conversation));
+  const { binary, args, env } = installation.launch(
+    await installation.binary(),
+    account,
+    resumeArgs(conversation, config),
+  );
   if (!(await letGo(holder, id))) throw new AgyError({ kind: 'limited', message: stillWorking });
   const key = await keySource(account, config.stateDir);
   // A new pane has the terminal's environment, which can hold keys that ours does not.
@@ -43,7 +48,7 @@ export async function handOver(holder: Holder, conversation: Resumable): Promise
 /** A line for the user's own shell. It names the variable with the API key, never the key. */
 export async function resumeCommand(holder: Holder, conversation: Resumable): Promise<string> {
   const { id, account, directory } = conversation;
-  const command = [(await holder.installation.binary()).path, ...resumeArgs(conversation)];
+  const command = [(await holder.installation.binary()).path, ...resumeArgs(conversation, holder.config)];
   // The user may run it at any time. A turn that is running lets go of a shared conversation when it ends.
   if (!(await letGo(holder, id))) holder.conversations.share(id);
   const keyEnv = account.auth === 'api-key' && (account.apiKeyEnv ?? 'GEMINI_API_KEY');
@@ -64,7 +69,12 @@ export async function resumeCommand(holder: Holder, conversation: Resumable): Pr
   ].join(' ');
 }
 
-const resumeArgs = ({ id, account }: Resumable): string[] => [...accountFlags(account), '--conversation', id];
+const resumeArgs = ({ id, account }: Resumable, config: EngineConfig): string[] => [
+  ...accountFlags(account),
+  ...launchFlags(config),
+  '--conversation',
+  id,
+];
 
 const settingsOf = ({ baseUrl }: Account): TerminalLaunch['set'] =>
   baseUrl ? { GOOGLE_GEMINI_BASE_URL: baseUrl } : {};

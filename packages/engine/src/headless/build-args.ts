@@ -1,13 +1,14 @@
 import { accountFlags } from '../accounts/account-home.ts';
+import type { EngineConfig } from '../config/config.ts';
+import { launchFlags } from '../config/launch-flags.ts';
 import { isAtLeast } from '../process/installation.ts';
 import type { ConversationSpec, Setup } from '../transport/transport.ts';
 
 /** The flags that fix what a process can do. `spec.model` is a full id, so `--effort` could only conflict with it. */
-export function buildArgs(spec: ConversationSpec, version: string): string[] {
+export function buildArgs(spec: ConversationSpec, config: EngineConfig, version: string): string[] {
   const flags = {
     model: spec.model,
     project: spec.project,
-    sandbox: spec.sandbox,
     mode: spec.mode === 'plan' && 'plan',
     // Newer versions start in `auto`, which runs commands that nobody has allowed.
     settings: isAtLeast(version, '1.5.2') && '{"agentMode":""}',
@@ -22,6 +23,7 @@ export function buildArgs(spec: ConversationSpec, version: string): string[] {
     ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
     // The working directory alone is not always a workspace, and only in a workspace are reads free.
     ...['--add-dir', spec.directory],
+    ...launchFlags({ ...config, sandbox: spec.sandbox || config.sandbox }),
     ...Object.entries(flags).flatMap(([name, value]) => {
       if (!value) return [];
       return value === true ? `--${name}` : [`--${name}`, value];

@@ -74,7 +74,7 @@ export class HeadlessTransport implements Transport {
     const model = spec.model === undefined ? undefined : await this.listedModel(account, spec.model);
     const binary = await installation.binary();
     const version = await installation.version();
-    const args = buildArgs({ ...spec, model: model?.id }, version);
+    const args = buildArgs({ ...spec, model: model?.id }, config, version);
     const key = JSON.stringify([binary.fingerprint, account.name, account.apiKey, args]);
     const warm = this.live().find(
       (session) => !session.inUse && session.key === key && (id ? session.id === id : session.isSpare),

@@ -26,19 +26,24 @@ export const leftoverTools = ['manage_task', 'list_resources', 'read_resource'];
  * The folder that the lean agent runs in. It holds the agent's file and nothing else, so that an agy that falls back
  * to its own tools is not in the project.
  */
-export function leanSetup(stateDir: string): { folder: string; log: string } {
+export function leanFolder(stateDir: string): string {
   const folder = join(stateDir, 'lean');
   const agentFolder = join(folder, '.agents', 'agents', leanAgent);
   mkdirSync(agentFolder, { recursive: true, mode: 0o700 });
   if (orUndefined(() => readFileSync(join(agentFolder, 'agent.md'), 'utf8')) !== definition) {
     writeFileSync(join(agentFolder, 'agent.md'), definition, { mode: 0o600 });
   }
-  // Only agy's own log tells of a fall-back.
-  mkdirSync(join(stateDir, 'logs'), { recursive: true, mode: 0o700 });
-  return { folder, log: join(stateDir, 'logs', `agy-${randomUUID()}.log`) };
+  return folder;
 }
 
-export const saysDefaultAgent = (log: string): boolean => log.includes(`"${leanAgent}" not found, falling back`);
+/** A path for agy's own log, which alone tells that an agent did not load. */
+export function newAgyLog(stateDir: string): string {
+  mkdirSync(join(stateDir, 'logs'), { recursive: true, mode: 0o700 });
+  return join(stateDir, 'logs', `agy-${randomUUID()}.log`);
+}
+
+export const saysDefaultAgent = (log: string, agent = leanAgent): boolean =>
+  log.includes(`"${agent}" not found, falling back`);
 
 export const defaultAgentError = (evidence: string): AgyError =>
   new AgyError({

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { requireAutomation, resolveAccount } from '../accounts/account.ts';
-import { fallbackRoute, type Route } from '../catalog/route.ts';
+import { fallbackRoutes, type Route } from '../catalog/route.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Content } from '../events/events.ts';
 import { goOn } from '../events/follow-ups.ts';
@@ -30,7 +30,8 @@ class TurnRun {
   private hasActed = false;
   private retries = 0;
   private restartedFor?: AgyError;
-  private fellBackFor?: AgyError;
+  /** The error of each route that a fallback has taken over from. */
+  private readonly spent: AgyError[] = [];
 
   constructor(
     private readonly context: TurnContext,
@@ -81,14 +82,15 @@ class TurnRun {
     this.hasActed ||= attempt.hasActed;
     if (unconfirmed) this.next = { account, delivery: again(unconfirmed) };
     else if (sentTo) this.next = { account, delivery: goOnIn(sentTo, attempt.toGoOn ?? goOn) };
-    const mayFallBack = error.kind === 'quota' && !this.hasActed && !this.fellBackFor;
-    const fallback = mayFallBack && fallbackRoute(context.config, facts.route);
+    const mayFallBack = error.kind === 'quota' && !this.hasActed;
+    const fallback = mayFallBack && fallbackRoutes(context.config, this.request.route)[this.spent.length];
     if (fallback) {
-      const text = `The quota for ${facts.route.model ?? 'this model'} is spent, so ${context.config.fallback} takes this turn.`;
+      const prefix = fallback.account === account ? '' : `${fallback.account}/`;
+      const text = `The quota for ${facts.route.model ?? 'this model'} is spent, so ${prefix}${fallback.model ?? 'default'} takes this turn.`;
       turn.emit({ type: 'notice', text });
       this.claims.releaseSlot(error);
       facts.route = fallback;
-      this.fellBackFor = error;
+      this.spent.push(error);
     } else if (sentTo && error.needsRestart && !this.restartedFor && (unconfirmed || !attempt.isStuck)) {
       this.restartedFor = error;
       const then = unconfirmed ? 'sending the message again' : 'asking it to go on';
@@ -100,9 +102,9 @@ class TurnRun {
   }
 
   private withEarlierCauses(last: AgyError): AgyError {
-    const { restartedFor, fellBackFor } = this;
+    const { restartedFor, spent } = this;
     const error = restartedFor && restartedFor.kind !== last.kind ? restartedFor.followedBy('The restart', last) : last;
-    return fellBackFor?.followedBy('The fallback', error) ?? error;
+    return spent.reduceRight((later, earlier) => earlier.followedBy('The fallback', later), error);
   }
 }
 

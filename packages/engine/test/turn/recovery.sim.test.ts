@@ -82,7 +82,7 @@ test('a fallback that fails gives both causes', async () => {
     { when: 'hi', steps: [{ fail: 'Individual quota reached. Resets in 1h.' }] },
     { when: 'Go on', steps: [{ fail: 'UNAVAILABLE (code 503): No capacity available' }] },
   ];
-  const { send } = openChat({ rules }, { fallback: 'gpt-oss-120b-medium' });
+  const { send } = openChat({ rules }, { fallback: ['gpt-oss-120b-medium'] });
   const { error } = await send('hi', { model: 'gemini-3.8-flash' }).done;
   expect(error?.kind).toBe('quota');
   expect(error?.message).toContain('No capacity');

@@ -12,7 +12,7 @@ export function policyFor({ chats, options, host }: Adapter, call: Call): Policy
   const { hostVersion, directory, worktree, planMode, sessionId = '' } = call;
   const asker = host?.asker(callerOf(call), (name, input) => chats.nextTurnOf(sessionId)?.startCall(name, input));
   const permissions = call.kind === 'aside' ? 'deny' : options.permissions;
-  return createPolicy({ permissions, planMode, hostVersion, directory, worktree, asker });
+  return createPolicy({ permissions, planMode, hostVersion, directory, worktree, addDirs: options.addDirs, asker });
 }
 
 export function clientFor(adapter: Adapter, call: Call): Client | undefined {

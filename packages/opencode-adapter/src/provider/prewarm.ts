@@ -1,4 +1,4 @@
-import { workdirFor } from '@opencode-agy/chat';
+import { toolsOn, workdirFor } from '@opencode-agy/chat';
 import { route } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 
@@ -9,7 +9,9 @@ export async function prewarm(
 ): Promise<void> {
   if (problem) throw problem;
   const directory = workdirFor(options, host?.directory ?? options.directory ?? process.cwd());
-  const tools = options.tools === 'agy' ? undefined : { list: [], lean: options.tools === 'opencode' };
+  const to = route(options, modelId);
+  const whose = toolsOn(options, to.account);
+  const tools = whose === 'agy' ? undefined : { list: [], lean: whose === 'opencode' };
   const setup = { directory, tools, mode: 'default', skipPermissions: options.permissions === 'allow' } as const;
-  await engine.prewarm(route(options, modelId), setup, connectedKey);
+  await engine.prewarm(to, setup, connectedKey);
 }

@@ -4,7 +4,7 @@ import { AgyError } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 import { type Call, readCall } from '../read-call/read-call.ts';
 import { readCompaction } from '../read-call/read-compaction.ts';
-import { readRequest } from '../read-call/read-request.ts';
+import { readRequest, toolsOption } from '../read-call/read-request.ts';
 import { unsupportedSettings } from '../read-call/warnings.ts';
 import { PartWriter } from '../write-parts/part-writer.ts';
 import { writeResponse } from '../write-parts/write-response.ts';
@@ -27,7 +27,7 @@ export function streamCall(
     {
       start(stream) {
         out = new PartWriter(stream, {
-          warnings: unsupportedSettings(given, options.tools !== 'agy'),
+          warnings: unsupportedSettings(given, toolsOption(adapter, call) !== 'agy'),
           inOpenCode: call.hostVersion !== undefined,
           notify: (text) => host?.notify(text, call.sessionId),
         });

@@ -1,4 +1,4 @@
-import type { ChatRequest, History } from '@opencode-agy/chat';
+import { type ChatRequest, type Chats, type History, type Options, toolsOn } from '@opencode-agy/chat';
 import { allAccounts, resolveAccount } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 import { wakeText } from '../host.ts';
@@ -18,7 +18,8 @@ export function readRequest(
   const { options, sessions, connectedKey } = adapter;
   const { sessionId: id, directory } = call;
   const { history, places } = readHistory(call);
-  const tools = mayRelay(adapter, call, notice) ? toolsToRelay(options.tools, call) : undefined;
+  const whose = toolsOption(adapter, call);
+  const tools = whose !== 'agy' && mayRelay(adapter, call, notice) ? toolsToRelay(whose, call) : undefined;
   const lastTexts = call.hostVersion ? userTexts(call.prompt.slice(-1)) : [];
   const isSubagents = call.isSubagent && !sessions.typedByUser.has(id ?? '');
   return {
@@ -45,12 +46,24 @@ function whatToSend(call: Call, history: History, lastTexts: string[]): ChatRequ
   return isOpen || (last === 'assistant' && !call.hostVersion) ? undefined : 'nothing';
 }
 
-/** The option `tools` applies to the accounts that allow automation. If none does, the engine says why it cannot. */
-function mayRelay({ chats, options }: Adapter, { sessionId, modelId }: Call, notice: (text: string) => void): boolean {
-  if (options.tools === 'agy') return false;
-  const { account } = chats.routeFor(modelId, sessionId ? chats.bindings.read(sessionId) : []);
-  if (resolveAccount(options, account).automation || !allAccounts(options).some(({ automation }) => automation))
-    return true;
+/** The option `tools` on the account that takes this call. */
+export function toolsOption({ chats, options }: Adapter, call: Call): Options['tools'] {
+  const isSameForAll = Object.values(options.accounts).every(({ tools }) => !tools);
+  return isSameForAll ? options.tools : toolsOn(options, accountOf(chats, call));
+}
+
+const accountOf = (chats: Chats, { sessionId, modelId }: Call): string =>
+  chats.routeFor(modelId, sessionId ? chats.bindings.read(sessionId) : []).account;
+
+/**
+ * The top-level `tools` applies to the accounts that allow automation. If none does, or if the account has asked for
+ * them itself, the engine says why it cannot.
+ */
+function mayRelay({ chats, options }: Adapter, call: Call, notice: (text: string) => void): boolean {
+  const { sessionId } = call;
+  const account = accountOf(chats, call);
+  const { automation, tools } = resolveAccount(options, account);
+  if (automation || tools || !allAccounts(options).some((other) => other.automation)) return true;
   const text = `The account "${account}" does not allow automation, so agy has only its own tools here.`;
   const { shownNotices } = chats.memoryOf(sessionId);
   if (!shownNotices.has(text)) notice(text);

@@ -22,9 +22,11 @@ export function isAgyConfig(path: string, place: Place): boolean {
   return configPaths(place).some((config) => isInside(realPath(config).toLowerCase(), real.toLowerCase()));
 }
 
-function configPaths({ workdir, worktree }: Place): string[] {
+function configPaths({ workdir, worktree, addDirs = [] }: Place): string[] {
   const home = join(homedir(), '.gemini');
-  const inProject = [...new Set([workdir, worktree])].flatMap((root) => projectFolders.map((name) => join(root, name)));
+  const inProject = [...new Set([workdir, worktree, ...addDirs])].flatMap((root) =>
+    projectFolders.map((name) => join(root, name)),
+  );
   const folders = [...inProject, join(home, 'config')].filter((folder) => existsSync(folder));
   return [
     ...folders.flatMap((folder) => [...entries.map((entry) => join(folder, entry)), ...pluginPaths(folder)]),

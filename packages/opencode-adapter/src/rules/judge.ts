@@ -62,8 +62,9 @@ async function effectOf(need: Need, asker: Asker): Promise<Effect> {
   return effect === (await asker.judge({ ...need, permission: 'a name that no rule has' })) ? 'allow' : effect;
 }
 
-/** A look at the project that both hosts allow by default. */
-const isPlainRead = ({ permission, patterns }: Need): boolean =>
+/** A look at the project or an added folder that both hosts allow by default. */
+const isPlainRead = ({ permission, patterns, neverAsks }: Need): boolean =>
+  neverAsks === true ||
   permission === 'glob' ||
   permission === 'grep' ||
   (permission === 'read' && !patterns.some((name) => /\.env($|\.)/i.test(name) && !/\.env\.example$/i.test(name)));

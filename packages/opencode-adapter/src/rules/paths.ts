@@ -9,6 +9,8 @@ export interface Project {
   directory: string;
   /** The project's root. `/` outside git. */
   worktree: string;
+  /** The folders that the user has added to the workspace. */
+  addDirs?: string[];
 }
 
 export interface Place extends Project {
@@ -28,23 +30,26 @@ export function ruleNames(path: string, place: Place): string[] {
   return [...new Set(names)];
 }
 
-/** What the hosts ask before they touch these paths: nothing, if all of them are in the project. */
+/**
+ * What the hosts ask before they touch these paths: nothing, if all of them are in the project. In an added folder
+ * only a rule that denies counts.
+ */
 export function outsideNeeds(paths: string[], place: Place): Need[] {
   const roots = rootsOf(place, realPath);
-  const folders = [...new Set(paths)]
-    .map((path) => realPath(path))
-    .filter((path) => !roots.some(holds(path)))
-    .map(folderPattern);
-  if (folders.length === 0) return [];
-  const patterns = [...new Set(folders)];
+  const outside = [...new Set(paths)].map((path) => realPath(path)).filter((path) => !roots.some(holds(path)));
+  if (outside.length === 0) return [];
+  const added = (place.addDirs ?? []).map((folder) => realPath(folder));
+  const patterns = [...new Set(outside.filter((path) => !added.some(holds(path))).map(folderPattern))];
   // The user's rule may name a link, such as /tmp on macOS, and not where it leads.
   const givenRoots = rootsOf(place, (folder) => folder);
   const asGiven = paths.filter((path) => !givenRoots.some(holds(path))).map(folderPattern);
-  const links = [...new Set(asGiven)].filter((pattern) => !patterns.includes(pattern) && !pattern.includes('/../'));
+  const unasked = [...new Set([...outside.map(folderPattern), ...asGiven])].filter(
+    (pattern) => !patterns.includes(pattern) && !pattern.includes('/../'),
+  );
   const permission = 'external_directory';
   return [
-    { permission, patterns, always: patterns },
-    ...(links.length > 0 ? [{ permission, patterns: links, always: links, neverAsks: true }] : []),
+    ...(patterns.length > 0 ? [{ permission, patterns, always: patterns }] : []),
+    ...(unasked.length > 0 ? [{ permission, patterns: unasked, always: unasked, neverAsks: true }] : []),
   ];
 }
 

@@ -9,7 +9,8 @@ export async function authoriseFolder(folder: string, project: Place, { asker, s
   const what = `working in ${folder}, outside the project`;
   const needs = outsideNeeds([folder], project);
   const effects = await Promise.all(needs.map((need) => asker.judge(need)));
-  if (needs[0]) requireAllowed(effects.includes('deny') ? { type: 'denied' } : await asker.ask(needs[0], signal), what);
+  if (effects.includes('deny')) requireAllowed({ type: 'denied' }, what);
+  if (needs[0] && !needs[0].neverAsks) requireAllowed(await asker.ask(needs[0], signal), what);
 }
 
 /** A model must not be able to grant itself everything, so no rule and no earlier answer stands in for the user. */

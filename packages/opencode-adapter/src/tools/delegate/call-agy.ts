@@ -30,7 +30,12 @@ export async function callAgy(
   const route = await chooseRoute(adapter, task.model, usable, earlier);
 
   const directory = host?.directory ?? process.cwd();
-  const place = { hostVersion: host?.version, directory, worktree: host?.worktree ?? directory };
+  const place = {
+    hostVersion: host?.version,
+    directory,
+    worktree: host?.worktree ?? directory,
+    addDirs: options.addDirs,
+  };
   const isScratch = options.workdirMode === 'scratch' && !task.dir;
   const folder = resolve(directory, task.dir ?? earlier?.directory ?? '.');
   if (!isScratch) await authoriseFolder(folder, { ...place, workdir: directory }, context);

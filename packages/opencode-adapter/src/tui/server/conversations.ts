@@ -1,3 +1,4 @@
+import { toolsOn } from '@opencode-agy/chat';
 import { accountNames, isInside, listConversations, type Resumable, resolveAccount } from '@opencode-agy/engine';
 import type { Adapter } from '../../adapter.ts';
 import type { ConversationRef, ListedConversation } from '../protocol.ts';
@@ -38,7 +39,7 @@ export async function link(
   refuseWhileWorking(adapter, sessionId);
   const { name } = resolveAccount(options, account);
   const lean = (await bindings.all()).get(id)?.lean;
-  if (Boolean(lean) !== (options.tools === 'opencode')) {
+  if (Boolean(lean) !== (toolsOn(options, name) === 'opencode')) {
     const began = `This conversation began ${lean ? 'with' : 'without'} the option "tools": "opencode"`;
     throw new Error(`${began}, and agy cannot change its tools later. Change the option to continue it.`);
   }
