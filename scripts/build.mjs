@@ -58,25 +58,27 @@ const types = ['packages/opencode-adapter/src/provider/public.d.ts', 'packages/c
 writeFileSync('dist/index.d.ts', types.join('\n').replace(/^import .*'@opencode-agy\/chat';\n/m, ''));
 
 /**
- * Replaces `dist/server.js`, which every start of a host loads, with one small file. Shared chunks would bring along
- * the whole engine, so it has its own copy of the little that it uses, and only its `import()` leads into them.
+ * Every start of a host loads `server.js` and that host's half of the plugin. Shared chunks would bring the whole engine
+ * along, so each half is built again with its own copy of what it uses, and only its `import()` leads into the chunks.
  */
 async function buildStartUp({ metafile }) {
-  const chunks = new Map(
-    Object.entries(metafile.outputs).map(([file, { entryPoint = '' }]) => [resolve(entryPoint), `./${basename(file)}`]),
+  const built = new Map(
+    Object.entries(metafile.outputs).map(([file, { entryPoint }]) => [resolve(entryPoint ?? file), file]),
   );
   const toChunks = ({ onResolve }) =>
-    onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
-      kind === 'dynamic-import' ? { path: chunks.get(resolve(resolveDir, path)) ?? path, external: true } : undefined,
-    );
-  const { outputFiles } = await build({
-    ...shared,
-    entryPoints: [`${entries}/server.ts`],
-    plugins: [{ name: 'to-chunks', setup: toChunks }],
-    lineLimit: 0,
-    write: false,
-  });
-  // In a clone, OpenCode 2 parses and watches every file that a literal import leads to, which takes 200 ms.
-  const code = outputFiles[0].text.replace(/import\(("\.\/[^"]+")\)/g, 'import(new URL($1,import.meta.url).href)');
-  writeFileSync('dist/server.js', code);
+    onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      if (kind !== 'dynamic-import') return undefined;
+      return { path: `./${basename(built.get(resolve(resolveDir, path)) ?? path)}`, external: true };
+    });
+  for (const source of ['entries/server.ts', 'v1/server.ts', 'v2/server.ts']) {
+    const entry = resolve('packages/opencode-adapter/src', source);
+    const plugins = [{ name: 'to-chunks', setup: toChunks }];
+    const { outputFiles } = await build({ ...shared, entryPoints: [entry], plugins, lineLimit: 0, write: false });
+    const code = outputFiles[0].text
+      // In a clone, OpenCode 2 parses and watches every file that a literal import leads to, which takes 200 ms.
+      .replace(/import\(("\.\/[^"]+")\)/g, 'import(new URL($1,import.meta.url).href)')
+      .replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    // Bun does not transpile a file with this first line, and reads it as ASCII.
+    writeFileSync(built.get(entry), `// @bun\n${code}`);
+  }
 }

@@ -17,9 +17,7 @@ import { addTools } from './tools.ts';
 const ours = { providerID: providerId };
 
 /** The plugin for OpenCode 2. It runs once for each directory. */
-export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup | undefined> {
-  // OpenCode 1 calls this too, with a smaller context.
-  if (!context.location) return undefined;
+export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   const { directory, project } = context.location;
   const { session } = context;
   const prompts = new Prompts(context);
