@@ -1,6 +1,6 @@
 // Runs on plain Node, because npm calls it as `prepare` when it installs from git.
 import './install.mjs';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -24,7 +24,12 @@ const shared = {
 };
 
 // Chunks are named by their content, so old ones would pile up and be packed.
-rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist', { recursive: true });
+for (const file of readdirSync('dist')) rmSync(`dist/${file}`, { recursive: true });
+// OpenCode 2 watches every folder below a plugin's, and a clone's node_modules has thousands. So dist/ is a plugin too.
+const { name, version, type, engines } = JSON.parse(readFileSync('package.json', 'utf8'));
+const exports = { '.': './index.js', './server': './server.js', './tui': './tui.js' };
+writeFileSync('dist/package.json', JSON.stringify({ name, version, type, engines, exports }));
 await Promise.all([
   build({
     ...shared,

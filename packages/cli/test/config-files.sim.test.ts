@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createUser, repository } from './user.ts';
+import { createUser, pluginFolder } from './user.ts';
 
-const ours = JSON.stringify(repository);
+const ours = JSON.stringify(pluginFolder);
 // `setup` edits the config before it looks for agy, so these tests need not wait for one.
 const withoutAgy = { env: { AGY_PATH: '/nowhere/agy', N: '5000' } };
 const createEditor = (opencode?: string) => createUser({}, { ...withoutAgy, opencode });
@@ -64,7 +64,7 @@ test("--remove keeps the entry's options as they are written, and the next setup
 
 test("--remove lets the provider's options go on winning over the entry's", async () => {
   const user = createEditor();
-  const plugin = [[repository, { prewarm: false, toolCards: 'all' }]];
+  const plugin = [[pluginFolder, { prewarm: false, toolCards: 'all' }]];
   user.write({ plugin, provider: { agy: { options: { toolCards: 'none' } } } });
   await user.run('setup', '--remove');
   expect(user.config()).toEqual({ provider: { agy: { options: { toolCards: 'none', prewarm: false } } } });
@@ -79,7 +79,7 @@ test('fills an empty file through its symlink, and keeps its mode', async () => 
   await user.run('setup');
   expect(lstatSync(user.configPath()).isSymbolicLink()).toBe(true);
   expect(statSync(target).mode & 0o777).toBe(0o600);
-  expect(user.config().plugin).toEqual([repository]);
+  expect(user.config().plugin).toEqual([pluginFolder]);
 });
 
 test.each([
@@ -103,34 +103,34 @@ describe('setup picks the list that OpenCode loads', () => {
     user.write({ plugin: [['/old/lib/opencode-agy-provider', { prewarm: false }]] });
     user.write('{}', 'opencode.jsonc');
     await user.run('setup');
-    expect(user.config().plugin).toEqual([[repository, { prewarm: false }]]);
+    expect(user.config().plugin).toEqual([[pluginFolder, { prewarm: false }]]);
     expect(user.read('opencode.jsonc')).toBe('{}');
   });
 
   test.each([
     ['alone', undefined],
-    ['hidden by a list with only this plugin', { plugin: [repository] }],
+    ['hidden by a list with only this plugin', { plugin: [pluginFolder] }],
   ])("joins the user's plugins in config.json, %s", async (_, other) => {
     const user = createEditor();
     user.write({ plugin: ['mine'] }, 'config.json');
     user.write({ model: 'a/b', ...other });
     await user.run('setup');
-    expect(user.config('config.json').plugin).toEqual(['mine', repository]);
+    expect(user.config('config.json').plugin).toEqual(['mine', pluginFolder]);
     expect(user.config()).toEqual({ model: 'a/b' });
   });
 
   test('leaves a list that another file hides, and keeps the options', async () => {
     const user = createEditor();
-    user.write({ plugin: [[repository, { prewarm: false }]] });
+    user.write({ plugin: [[pluginFolder, { prewarm: false }]] });
     user.write({ plugin: ['mine'] }, 'opencode.jsonc');
     await user.run('setup');
-    expect(user.config('opencode.jsonc').plugin).toEqual(['mine', repository]);
+    expect(user.config('opencode.jsonc').plugin).toEqual(['mine', pluginFolder]);
     expect(user.config()).toEqual({ provider: { agy: { options: { prewarm: false } } } });
   });
 
   test.each([
-    ['1.19.5', { plugins: [{ package: 'a' }], plugin: [repository] }],
-    ['2.2.5', { plugins: [{ package: 'a' }, repository] }],
+    ['1.19.5', { plugins: [{ package: 'a' }], plugin: [pluginFolder] }],
+    ['2.2.5', { plugins: [{ package: 'a' }, pluginFolder] }],
   ])('uses "plugins" only where it is read: %s', async (release, expected) => {
     const user = createEditor(release);
     user.write({ plugins: [{ package: 'a' }] });
@@ -142,6 +142,6 @@ describe('setup picks the list that OpenCode loads', () => {
     const user = createEditor('2.2.5');
     user.env.OPENCODE_CONFIG_DIR = join(user.home, 'elsewhere');
     await user.run('setup');
-    expect(user.config(join(user.home, 'elsewhere', 'opencode.json')).plugin).toEqual([repository]);
+    expect(user.config(join(user.home, 'elsewhere', 'opencode.json')).plugin).toEqual([pluginFolder]);
   });
 });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createUser, repository } from './user.ts';
+import { createUser, pluginFolder } from './user.ts';
 
 describe('on a clean home', () => {
   test("registers both entries, states Google's position, fills the model cache, and can run twice", async () => {
@@ -9,8 +9,8 @@ describe('on a clean home', () => {
     const { code, stdout } = await user.run('setup');
     expect(code).toBe(0);
     expect(stdout).toMatch(/OpenCode 1\.19\.5[\s\S]*agy 1\.5\.18[\s\S]*has suspended accounts/);
-    expect(user.config().plugin).toEqual([repository]);
-    expect(user.config('tui.json').plugin).toEqual([repository]);
+    expect(user.config().plugin).toEqual([pluginFolder]);
+    expect(user.config('tui.json').plugin).toEqual([pluginFolder]);
     const first = user.read();
 
     await user.run('models');
@@ -23,7 +23,7 @@ describe('on a clean home', () => {
   test('writes no tui.json for OpenCode 2, and only the project with --project', async () => {
     const user = createUser({}, { opencode: 'opencode v2.2.5' });
     await user.run('setup', '--project');
-    expect(user.config(join(user.project, 'opencode.json')).plugin).toEqual([repository]);
+    expect(user.config(join(user.project, 'opencode.json')).plugin).toEqual([pluginFolder]);
     expect(existsSync(user.configPath())).toBe(false);
     expect(existsSync(join(user.project, 'tui.json'))).toBe(false);
   });
@@ -44,7 +44,7 @@ describe('on a clean home', () => {
   ])('still registers when agy is %s, and says so', async (_, scenario, env, code, message) => {
     const user = createUser(scenario, { env });
     expect(await user.run('setup')).toMatchObject({ code, stderr: expect.stringContaining(message) });
-    expect(user.config().plugin).toEqual([repository]);
+    expect(user.config().plugin).toEqual([pluginFolder]);
     expect(user.sim.received('browser')).toEqual([]);
   });
 
@@ -78,8 +78,8 @@ test('replaces agy-bridge-opencode only when told to, and keeps its options', as
 
   expect((await user.run('setup', '--yes')).code).toBe(0);
   expect(user.config()).toEqual({
-    plugin: [[repository, { binary: user.sim.binary }], 'other'],
+    plugin: [[pluginFolder, { binary: user.sim.binary }], 'other'],
     provider: { agy: { options } },
   });
-  expect(user.config('tui.json').plugin).toEqual([repository]);
+  expect(user.config('tui.json').plugin).toEqual([pluginFolder]);
 });

@@ -6,6 +6,8 @@ import { fileURLToPath } from 'node:url';
 import { createSim, type Scenario } from '../../agy-sim/src/index.ts';
 
 export const repository = resolve(fileURLToPath(import.meta.url), '../../../..');
+/** What `setup` registers in a clone. */
+export const pluginFolder = join(repository, 'dist');
 export const cli = join(repository, 'dist', 'cli.js');
 
 export type User = ReturnType<typeof createUser>;

@@ -35,7 +35,7 @@ export function pluginEntries({ path, config }: ConfigSource, name = packageName
 export const packageIn = (folder: string): string | undefined =>
   orUndefined(() => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).name);
 
-/** The package is not on npm, so OpenCode is given the folder that this code runs from. */
+/** The package is not on npm, so OpenCode is given the folder that this code runs from. In a clone that is `dist`. */
 export function installFolder(): string {
   let folder = fileURLToPath(import.meta.url);
   while (packageIn(folder) !== packageName && folder !== dirname(folder)) folder = dirname(folder);
@@ -43,7 +43,8 @@ export function installFolder(): string {
 }
 
 export const isThisInstall = ({ folder }: PluginEntry): boolean =>
-  folder !== undefined && orUndefined(() => realPath(folder)) === installFolder();
+  folder !== undefined &&
+  [folder, join(folder, 'dist')].some((path) => orUndefined(() => realPath(path)) === installFolder());
 
 export const namesBridgePackage = ({ config }: ConfigSource): boolean =>
   String(config.provider?.agy?.npm).includes(bridgeName);
