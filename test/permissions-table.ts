@@ -129,6 +129,10 @@ export const rows: Row[] = [
     '. ask . deny deny',
     "stricter: plan mode asks, and OpenCode 2 does not look at a command's files",
   ]),
+  run('echo hi > ../outside/echoed', ['../outside/echoed'], 'run run run run deny', [
+    'ask/run ask ask deny .',
+    'stricter: plan mode asks, and neither host looks at where a redirection leads',
+  ]),
 
   // Where a search is allowed, a native model's would go to the internet.
   row({ search: 'cats' }, [], '- - ask deny deny', ['run run . . .', 'not tried for a native model']),

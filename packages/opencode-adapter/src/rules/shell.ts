@@ -21,8 +21,13 @@ const mostGuesses = 5000;
 
 /** Splits a command line with a real parser. Undefined if any of it cannot be understood. */
 export function splitShell(line: string): ShellParts | undefined {
-  // On Windows agy's shell is not bash, and a backslash there does not hide a separator.
-  if (line.length > longestCommand || (process.platform === 'win32' && /\\[;|&"'\n]/.test(line))) return undefined;
+  // On Windows agy's shell is not bash, and it reads these differently: a backslash hides no separator there, a lone
+  // carriage return is one, and curly quotes are quotes.
+  if (
+    line.length > longestCommand ||
+    (process.platform === 'win32' && /\\[;|&"'\n]|\r(?!\n)|[\u2018-\u201E]/.test(line))
+  )
+    return undefined;
   const parts: ShellParts = { commands: [], always: [], paths: [] };
   try {
     visit(parse(line), line, parts);
