@@ -57,10 +57,13 @@ await Promise.all([
   build({ ...shared, entryPoints: ['packages/agy-sim/src/main.ts'], outfile: 'packages/agy-sim/dist/agy.mjs' }),
 ]);
 // The published types are one file, which names no workspace.
-const types = ['packages/opencode-adapter/src/provider/public.d.ts', 'packages/chat/src/options/types.ts'].map((file) =>
-  readFileSync(file, 'utf8'),
-);
-writeFileSync('dist/index.d.ts', types.join('\n').replace(/^import .*'@opencode-agy\/chat';\n/m, ''));
+const types = [
+  'opencode-adapter/src/public.d.ts',
+  'chat/src/options/types.ts',
+  'engine/src/errors/error-kind.ts',
+  'engine/src/events/action.ts',
+].map((file) => readFileSync(`packages/${file}`, 'utf8').replace(/^(\/\/.*\n)+/, ''));
+writeFileSync('dist/index.d.ts', types.join('\n').replace(/^import .*'@opencode-agy\/\w+';\n/gm, ''));
 
 /**
  * Every start of a host loads `server.js` and that host's half of the plugin. Shared chunks would bring the whole engine

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { LanguageModelV3, LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import { createACPProvider } from '@mcpc-tech/acp-ai-provider';
 import { createSim, type Scenario, type Sim } from '@opencode-agy/agy-sim';
-import type * as Product from '../../packages/opencode-adapter/src/provider/public.d.ts';
+import type * as Product from '../../packages/opencode-adapter/src/public.d.ts';
 import { bareClient } from './floor.ts';
 
 export interface Timing {

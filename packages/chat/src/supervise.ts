@@ -75,8 +75,12 @@ async function review(step: Step, turn: Turn, policy: Policy): Promise<AgyError 
 }
 
 async function ask({ questions, signal, respond }: QuestionRequest, supervisor: Supervisor): Promise<void> {
-  const answers = await supervisor.client?.ask?.(questions);
-  const text = `agy had a question, and there is nobody to ask: ${questions.map((question) => question.text).join(' ')}`;
+  let reason = 'there is nobody to ask';
+  const answers = await supervisor.client?.ask?.(questions).catch((error) => {
+    reason = `asking failed (${error?.message ?? error})`;
+    return undefined;
+  });
+  const text = `agy had a question, and ${reason}: ${questions.map((question) => question.text).join(' ')}`;
   if (!answers && !signal.aborted) supervisor.emit({ type: 'notice', text });
   respond(answers);
 }

@@ -1,6 +1,7 @@
 import type { Chats, Options } from '@opencode-agy/chat';
 import type { AgyError } from '@opencode-agy/engine';
 import type { Host } from './host.ts';
+import type { AgyCallbacks } from './public.d.ts';
 
 /** What a call is answered with: the chats, the options, and the host if there is one. */
 export interface Adapter {
@@ -9,6 +10,8 @@ export interface Adapter {
   /** What is wrong with the options. Every call fails with it. */
   problem?: AgyError;
   host?: Host;
+  /** A program's, from `createAgyProvider`. */
+  callbacks?: AgyCallbacks;
   /** The key from OpenCode's /connect. */
   connectedKey?: string;
   /** By session id. */

@@ -45,7 +45,11 @@ export interface Need {
 
 export type Effect = 'allow' | 'ask' | 'deny';
 
-export type Answer = { type: 'allowed' } | { type: 'denied' } | { type: 'rejected'; feedback?: string };
+export type Answer =
+  | { type: 'allowed' }
+  /** `wording` is for a denial that is no OpenCode rule's: what the user and agy are told. */
+  | { type: 'denied'; wording?: { reason: string; feedback: string } }
+  | { type: 'rejected'; feedback?: string };
 
 /** A host's permission rules, for one chat and agent. */
 export interface Asker {

@@ -1,11 +1,11 @@
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { AgyOptions } from '@opencode-agy/chat';
 import { generateText, type ModelMessage } from 'ai';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createSim, type Rule, type Scenario } from '../../agy-sim/src/index.ts';
 import { createAgyProvider } from '../src/entries/index.ts';
-import type { AgyOptions } from '../src/entries/public.d.ts';
 
 const keys = { ONE_KEY: 'AIzaPlantedOne0123456789', TWO_KEY: 'AIzaPlantedTwo0123456789' };
 Object.assign(process.env, keys);

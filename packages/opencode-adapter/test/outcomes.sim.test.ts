@@ -10,8 +10,8 @@ const goOn = expect.stringContaining('Go on from where you stopped');
 describe('a failure that agy labels a success', () => {
   test.each([
     ['whole', [{ fail: quota }], ''],
-    ['in pieces', [{ fail: quota, split: true }], ''],
-    ['after partial text', [{ say: 'So far' }, { fail: quota, split: true }], 'So far'],
+    ['in pieces', [{ fail: quota, split: true }], '\n'],
+    ['after partial text', [{ say: 'So far' }, { fail: quota, split: true }], 'So far\n'],
     ['after a step', [{ read: 'a' }, { fail: quota }], ''],
   ])('is an error: %s', async (_, steps, text) => {
     const { send, texts } = rig(always(...steps));
@@ -44,7 +44,7 @@ describe('a failure that agy labels a success', () => {
     const { send } = rig(always({ run: `echo '⚠ ${quota}'` }, { say: ['It said:', `\n⚠ ${quota}\n`] }), {
       permissions: 'allow',
     });
-    expect(await send('go')).toMatchObject({ text: `It said:\n⚠ ${quota}`, error: undefined });
+    expect(await send('go')).toMatchObject({ text: `It said:\n⚠ ${quota}\n`, error: undefined });
   });
 
   test('keeps the conversation, and spent quota closes only its own group of models', async () => {

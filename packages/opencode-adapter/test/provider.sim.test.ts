@@ -53,12 +53,15 @@ describe('under the AI SDK', () => {
 });
 
 describe('the stream', () => {
-  test('has CRLF as LF even across chunks, and no whitespace at the very end', async () => {
+  test('in OpenCode has CRLF as LF even across chunks, and no whitespace at the very end', async () => {
     const { send } = rig({
       timing: { chunk: 5 },
       ...always({ think: 'hm' }, { say: ['a\r', '\nb  ', ' c\r\n', ' \n'] }),
     });
-    expect(await send('go')).toMatchObject({ text: 'a\nb   c', reasoning: expect.stringMatching(/hm$/) });
+    expect(await send('go', { headers: { 'user-agent': 'opencode/1.19.5' } })).toMatchObject({
+      text: 'a\nb   c',
+      reasoning: expect.stringMatching(/hm$/),
+    });
   });
 
   test('has one harmless line for each step, whatever the payload', async () => {

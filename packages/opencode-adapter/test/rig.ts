@@ -4,7 +4,6 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { LanguageModelV3CallOptions, LanguageModelV3Message, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import { createSim, type Scenario, type Step } from '@opencode-agy/agy-sim';
-import type { AgyOptions } from '@opencode-agy/chat';
 import { expect, onTestFinished } from 'vitest';
 import { createAgyProvider } from '../src/entries/index.ts';
 
@@ -21,7 +20,7 @@ type CallOptions = Partial<LanguageModelV3CallOptions> & {
 };
 
 /** The provider on a simulator of its own, with a fresh project and state folder. */
-export function rig(scenario: Scenario = {}, given: AgyOptions = {}) {
+export function rig(scenario: Scenario = {}, given: Parameters<typeof createAgyProvider>[0] = {}) {
   const sim = createSim(scenario);
   const root = realpathSync(mkdtempSync(join(homedir(), 'rig-')));
   const [directory, stateDir] = [join(root, 'project'), join(root, 'state')];

@@ -69,7 +69,7 @@ export function readOptions(...sources: unknown[]): { options: Options; problem?
 export const toolsOn = (options: Options, account: string): Options['tools'] =>
   options.accounts[account]?.tools ?? options.tools;
 
-function describe(issue: z.core.$ZodIssue): string[] {
+export function describe(issue: z.core.$ZodIssue): string[] {
   // A bad name of a variable may be a whole `NAME=value`.
   const path = (issue.code === 'invalid_key' ? issue.path.slice(0, -1) : issue.path).map(String);
   if (issue.code === 'unrecognized_keys') {

@@ -11,7 +11,7 @@ const fromText = <T>(pattern: RegExp, schema: z.ZodMiniType<T>): z.ZodMiniType<T
     schema,
   );
 const flag = fromText(/^(true|false)$/, z.boolean('true or false'));
-const text = z.string('text').check(z.minLength(1, 'text that is not empty'));
+export const text = z.string('text').check(z.minLength(1, 'text that is not empty'));
 const oneOf = <const T extends string>(...values: T[]): z.ZodMiniEnum<{ [K in T]: K }> =>
   z.enum(values, `one of ${values.map((value) => `"${value}"`).join(', ')}`);
 const whole = (least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniType<number> => {
@@ -26,7 +26,7 @@ const withHome = z.pipe(
   z.transform((path) => path.replace(/^~(?=$|[\\/])/, homedir)),
 );
 const folder = withHome.check(z.refine(isAbsolute, 'an absolute path'));
-const fields = <Shape extends z.core.$ZodShape>(shape: Shape): z.ZodMiniObject<Shape, z.core.$strict> =>
+export const fields = <Shape extends z.core.$ZodShape>(shape: Shape): z.ZodMiniObject<Shape, z.core.$strict> =>
   z.strictObject(shape, {
     error: (issue) => (issue.code === 'unrecognized_keys' ? Object.keys(shape).join() : 'an object'),
   });

@@ -56,3 +56,13 @@ export interface ModelOptions {
   limit?: { context?: number; output?: number };
   variants?: Record<string, { agyModelId: string }>;
 }
+
+/** What one call takes as `providerOptions.agy`. */
+export type AgyCallOptions = {
+  /** Names the chat. Without it, a chat is known by its messages. */
+  sessionId?: string;
+  /** An effort, such as `low`, or a variant from the option `models`. */
+  variant?: string;
+  /** One of agy's full model ids, in place of the model's own. */
+  agyModelId?: string;
+};

@@ -5,18 +5,23 @@ import type { Adapter } from '../adapter.ts';
 import { type Caller, hasTool } from '../host.ts';
 import type { Call } from '../read-call/read-call.ts';
 import { createPolicy } from '../rules/policy.ts';
+import { askerFor, questionsFor } from './callbacks.ts';
 import { adoptTitle } from './titles.ts';
 import { wakeHost } from './wake-host.ts';
 
-export function policyFor({ chats, options, host }: Adapter, call: Call): Policy {
+export function policyFor({ chats, options, host, callbacks }: Adapter, call: Call): Policy {
   const { hostVersion, directory, worktree, planMode, sessionId = '' } = call;
-  const asker = host?.asker(callerOf(call), (name, input) => chats.nextTurnOf(sessionId)?.startCall(name, input));
+  const project = { hostVersion, directory, worktree, addDirs: options.addDirs };
+  const asker = callbacks?.onPermission
+    ? askerFor(callbacks.onPermission, project, call.sessionId)
+    : host?.asker(callerOf(call), (name, input) => chats.nextTurnOf(sessionId)?.startCall(name, input));
   const permissions = call.kind === 'aside' ? 'deny' : options.permissions;
-  return createPolicy({ permissions, planMode, hostVersion, directory, worktree, addDirs: options.addDirs, asker });
+  return createPolicy({ ...project, permissions, planMode, asker });
 }
 
 export function clientFor(adapter: Adapter, call: Call): Client | undefined {
   const { sessionId } = call;
+  if (adapter.callbacks?.onQuestion) return questionsFor(adapter.callbacks.onQuestion);
   if (!adapter.host || !sessionId) return undefined;
   return {
     endsPauses: true,

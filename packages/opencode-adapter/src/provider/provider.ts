@@ -1,8 +1,8 @@
 import { type LanguageModelV3, NoSuchModelError } from '@ai-sdk/provider';
 import type { Adapter } from '../adapter.ts';
 import { providerId } from '../host.ts';
+import type { AgyProvider } from '../public.d.ts';
 import { collect } from '../write-parts/collect.ts';
-import type { AgyProvider } from './public.d.ts';
 
 export function providerOn(adapter: Adapter | Promise<Adapter>): AgyProvider {
   // A host asks for the provider only when one of its models is about to be used.

@@ -1,5 +1,5 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { ChatRequest } from '@opencode-agy/chat';
+import { type ChatRequest, checkCallOptions } from '@opencode-agy/chat';
 import { AgyError } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 import { type Call, readCall } from '../read-call/read-call.ts';
@@ -8,6 +8,7 @@ import { readRequest, toolsOption } from '../read-call/read-request.ts';
 import { unsupportedSettings } from '../read-call/warnings.ts';
 import { PartWriter } from '../write-parts/part-writer.ts';
 import { writeResponse } from '../write-parts/write-response.ts';
+import { chooseEffort } from './choose-effort.ts';
 import { clientFor, policyFor } from './host-client.ts';
 import { titleForCall } from './titles.ts';
 
@@ -62,12 +63,14 @@ export function streamCall(
 async function* answer(adapter: Adapter, call: Call, out: PartWriter, signal: AbortSignal): AsyncGenerator<void> {
   if (call.kind === 'title') return out.text(titleForCall(adapter, call));
   if (adapter.problem) throw adapter.problem;
+  if (call.callOptions) checkCallOptions(call.callOptions, 'providerOptions.agy');
   const { chats, options, host } = adapter;
   const request: ChatRequest = {
     ...readRequest(adapter, call, (text) => out.notice(text)),
     ...{ policy: policyFor(adapter, call), client: clientFor(adapter, call), signal },
   };
   const { hostVersion, kind } = call;
+  if (!hostVersion) Object.assign(request, await chooseEffort(adapter, call, (warning) => out.warn(warning)));
   const tools = call.mayCallTools ? call.tools.map(({ name }) => ({ name })) : [];
   const screen = { hostVersion, tools, toolCards: options.toolCards, hasPlugin: host !== undefined };
   if (kind !== 'compaction') return yield* writeResponse(chats.send(request), out, screen);

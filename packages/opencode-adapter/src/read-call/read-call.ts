@@ -1,7 +1,8 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import { normalizeHeaders } from '@ai-sdk/provider-utils';
-import type { Options } from '@opencode-agy/chat';
+import type { AgyCallOptions, Options } from '@opencode-agy/chat';
 import type { CallFacts, Host } from '../host.ts';
+import { withPlainFiles } from './plain-files.ts';
 
 /** One `doStream` call, with what the hosts scatter over headers, options and the system text gathered. */
 export interface Call extends CallFacts {
@@ -15,6 +16,10 @@ export interface Call extends CallFacts {
   planMode: boolean;
   /** `<model>` or `<account>/<model>`, with the variant applied. */
   modelId: string;
+  /** The effort that AI SDK 7 asks for. */
+  reasoning?: string;
+  /** `providerOptions.agy`, unchecked. Undefined in OpenCode, which copies all of the provider's options into it. */
+  callOptions?: object;
   directory: string;
   worktree: string;
   system: string;
@@ -24,15 +29,11 @@ export interface Call extends CallFacts {
   jsonSchema?: object;
 }
 
-interface CallSettings {
-  facts?: CallFacts;
-  sessionId?: string;
-  agyModelId?: string;
-  variant?: string;
-}
+type CallSettings = AgyCallOptions & { facts?: CallFacts };
+type CallOptions = LanguageModelV3CallOptions & { reasoning?: string };
 
-export function readCall(modelId: string, request: LanguageModelV3CallOptions, options: Options, host?: Host): Call {
-  const { prompt, tools = [], responseFormat } = request;
+export function readCall(modelId: string, request: CallOptions, options: Options, host?: Host): Call {
+  const { prompt, tools = [], responseFormat, reasoning } = request;
   const headers = normalizeHeaders(request.headers);
   const settings: CallSettings = request.providerOptions?.agy ?? {};
   const major = /^opencode\/(?:[\w-]+\/)?(\d+)/.exec(headers['user-agent'] ?? '')?.[1];
@@ -42,6 +43,8 @@ export function readCall(modelId: string, request: LanguageModelV3CallOptions, o
     hostVersion && new RegExp(`^ *${label}: (.+)$`, 'm').exec(system.slice(Math.max(0, system.indexOf('<env>'))))?.[1];
   const directory = host?.directory ?? stated('Working directory') ?? options.directory ?? process.cwd();
   const agent = headers['x-agy-agent'];
+  const effort = reasoning === 'provider-default' ? undefined : reasoning;
+  const ownVariant = effort && options.models[modelId]?.variants?.[effort] && !settings.variant ? effort : undefined;
   return {
     ...settings.facts,
     kind: hostVersion ? kindOf(headers['x-agy-kind'] ?? agent, system, prompt) : 'chat',
@@ -55,11 +58,13 @@ export function readCall(modelId: string, request: LanguageModelV3CallOptions, o
     isSubagent: 'x-opencode-parent-session-id' in headers || 'x-parent-session-id' in headers,
     agent,
     planMode: agent === undefined ? hostVersion !== undefined && remindsOfPlan(prompt) : agent === 'plan',
-    modelId: withVariant(modelId, settings, options),
+    modelId: withVariant(modelId, { variant: ownVariant, ...settings }, options),
+    reasoning: ownVariant ? undefined : effort,
+    callOptions: hostVersion ? undefined : settings,
     directory,
     worktree: host?.worktree ?? stated('Workspace root folder') ?? directory,
     system,
-    prompt,
+    prompt: hostVersion ? prompt : withPlainFiles(prompt),
     tools,
     mayCallTools: request.toolChoice?.type !== 'none',
     jsonSchema: responseFormat?.type === 'json' ? (responseFormat.schema ?? { type: 'object' }) : undefined,

@@ -1,18 +1,23 @@
 import type { ChatStep, Options } from '@opencode-agy/chat';
 import type { Step } from '@opencode-agy/engine';
-import type { Asker, Effect, Need } from '../host.ts';
+import type { Answer, Asker, Effect, Need } from '../host.ts';
 import { needsOf } from './needs.ts';
 import type { Project } from './paths.ts';
 import { planModeEffect } from './plan-mode.ts';
 
+/** A host's `Asker`, or one that wants to see the whole step. */
+export interface StepAsker extends Pick<Asker, 'judge'> {
+  ask(need: Need, signal: AbortSignal, step: ChatStep): Promise<Answer>;
+}
+
 export interface Rules extends Project {
   permissions: Options['permissions'];
   planMode: boolean;
-  /** Undefined without a host. */
-  asker?: Asker;
+  /** Undefined when there is nobody to ask. */
+  asker?: StepAsker;
 }
 
-export type Judgement = { effect: 'allow' } | { effect: 'ask'; need: Need; asker: Asker } | Refusal;
+export type Judgement = { effect: 'allow' } | { effect: 'ask'; need: Need; asker: StepAsker } | Refusal;
 
 interface Refusal {
   effect: 'deny';
@@ -56,14 +61,14 @@ export async function judge(step: ChatStep, rules: Rules): Promise<Judgement> {
   return { effect: 'ask', asker, need: open.length > 1 ? { ...need, alwaysAsks: true } : need };
 }
 
-async function effectOf(need: Need, asker: Asker): Promise<Effect> {
+async function effectOf(need: Need, asker: StepAsker): Promise<Effect> {
   const effect = await asker.judge(need);
   if (effect === 'allow' || !need.onlyIfNamed) return effect;
   return effect === (await asker.judge({ ...need, permission: 'a name that no rule has' })) ? 'allow' : effect;
 }
 
 /** A look at the project or an added folder that both hosts allow by default. */
-const isPlainRead = ({ permission, patterns, neverAsks }: Need): boolean =>
+export const isPlainRead = ({ permission, patterns, neverAsks }: Need): boolean =>
   neverAsks === true ||
   permission === 'glob' ||
   permission === 'grep' ||
@@ -78,5 +83,5 @@ const nobodyToAsk = ({ hostVersion }: Rules): Refusal => ({
   reason: 'there is nobody to ask',
   fix: hostVersion
     ? 'Add this package to "plugin" in your OpenCode config'
-    : 'Set the option "permissions" to "allow" to grant such steps',
+    : 'Decide about such steps with the option "onPermission", or set "permissions" to "allow"',
 });

@@ -28,10 +28,10 @@ async function decide(step: ChatStep, rules: Rules, signal: AbortSignal): Promis
   signal.throwIfAborted();
   if (judgement.effect === 'allow') return { allow: true };
 
-  const answer = await judgement.asker.ask(judgement.need, signal);
+  const answer = await judgement.asker.ask(judgement.need, signal, step);
   signal.throwIfAborted();
   if (answer.type === 'allowed') return { allow: true };
-  if (answer.type === 'denied') return denied(byRule);
+  if (answer.type === 'denied') return { ...denied(byRule), ...answer.wording };
   const rejected: Denial = { allow: false, by: 'user', reason: 'you rejected it' };
   return answer.feedback ? { ...rejected, feedback: `The user rejected this, and said: ${answer.feedback}` } : rejected;
 }
@@ -58,5 +58,6 @@ async function objection(step: Step, rules: Rules): Promise<string | undefined> 
   if (judgement?.effect === 'deny') return judgement.reason;
   if (rules.planMode && planModeEffect(step, { ...rules, workdir: step.directory }) !== 'allow') return byPlanMode;
   if (step.action.kind !== 'edit') return undefined;
+  if (!rules.hostVersion) return 'an edit has to be allowed first';
   return judgement ? 'your OpenCode rules want you to be asked' : "OpenCode's permission rules could not be read";
 }

@@ -64,8 +64,12 @@ export class PartWriter {
   notice(text: string): void {
     const line = oneLine(text, 1000);
     this.line(line.startsWith('⟲') ? line : `⚑ ${line}`);
-    this.audience.warnings.push({ type: 'other', message: line });
+    this.warn({ type: 'other', message: line });
     this.audience.notify(line);
+  }
+
+  warn(warning: SharedV3Warning): void {
+    this.audience.warnings.push(warning);
   }
 
   /** A call that agy has made itself. Returns its id. */

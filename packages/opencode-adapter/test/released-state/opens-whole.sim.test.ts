@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { LanguageModelV3CallOptions, LanguageModelV3Message } from '@ai-sdk/provider';
+import type { AgyOptions } from '@opencode-agy/chat';
 import { defaultConfig, Engine, readQuota, summarise } from '@opencode-agy/engine';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import type { AgyOptions } from '../../src/entries/public.d.ts';
 import { Delegations } from '../../src/tools/delegate/delegations.ts';
 import { providerOn, released, stored, unpack } from './unpack.ts';
 

@@ -2,9 +2,10 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } fro
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createSim, type Sim } from '@opencode-agy/agy-sim';
+import type { AgyOptions } from '@opencode-agy/chat';
 import { onTestFinished } from 'vitest';
 import { createAgyProvider } from '../../src/entries/index.ts';
-import type { AgyOptions, AgyProvider } from '../../src/entries/public.d.ts';
+import type { AgyProvider } from '../../src/public.d.ts';
 
 /**
  * What commit 1add27b wrote while it ran chats on the simulator, with `{root}` for its folder. `state/` is its state
