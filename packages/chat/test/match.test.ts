@@ -70,3 +70,11 @@ test('a large attachment that was seen before does not hide a change beside it',
   const withText = (text: string) => hashParts([image, { type: 'text', text }]);
   expect(withText('left')).not.toBe(withText('right'));
 });
+
+test('a buffer that is filled with another image gets another hash', () => {
+  const data = Buffer.alloc(5000);
+  const image = { type: 'file', mediaType: 'image/png', data } as const;
+  const before = hashParts([image]);
+  data[100] = 1;
+  expect(hashParts([image])).not.toBe(before);
+});

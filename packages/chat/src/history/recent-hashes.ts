@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 type Piece = string | Uint8Array;
 
 interface Known {
+  /** Bytes are copies, because a caller can fill its buffer with something else. */
   pieces: Piece[];
   hash: string;
 }
@@ -12,20 +13,35 @@ const smallestBytes = 1024;
 const mostBytes = 256 * 1024 * 1024;
 const keptMs = 600_000;
 
-/** A client sends its whole chat on every turn. This spares hashing the large messages again. */
+/** A client sends its whole chat on every turn. Comparing a large message is many times quicker than hashing it again. */
 export class RecentHashes {
-  private readonly known = new LRUCache<Piece, Known>({ maxSize: mostBytes });
+  private readonly known = new LRUCache<string, Known>({ maxSize: mostBytes });
   private forgetting?: NodeJS.Timeout;
 
   get(pieces: Piece[], compute: () => string): string {
     const largest = pieces.reduce((a, b) => (b.length > a.length ? b : a), '');
     if (largest.length < smallestBytes) return compute();
-    const known = this.known.get(largest);
-    if (known?.pieces.length === pieces.length && known.pieces.every((piece, place) => piece === pieces[place]))
+    const key = typeof largest === 'string' ? largest : sampleOf(largest);
+    const known = this.known.get(key);
+    if (known?.pieces.length === pieces.length && pieces.every((piece, place) => isSame(piece, known.pieces[place])))
       return known.hash;
     const hash = compute();
-    this.known.set(largest, { pieces, hash }, { size: pieces.reduce((sum, piece) => sum + piece.length, 0) });
+    const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    // A chat is read from its start, so in one that does not fit each message would push out the next to be needed.
+    if (this.known.calculatedSize + size > mostBytes) return hash;
+    this.known.set(key, { pieces: pieces.map(copyOf), hash }, { size });
     this.forgetting = this.forgetting?.refresh() ?? setTimeout(() => this.known.clear(), keptMs).unref();
     return hash;
   }
+}
+
+const copyOf = (piece: Piece): Piece => (typeof piece === 'string' ? piece : new Uint8Array(piece));
+
+const isSame = (piece: Piece, known: Piece | undefined): boolean =>
+  typeof piece === 'string' ? piece === known : known instanceof Uint8Array && Buffer.compare(piece, known) === 0;
+
+/** Enough to find a likely match. */
+function sampleOf(bytes: Uint8Array): string {
+  const middle = bytes.length >> 1;
+  return `${bytes.length} ${bytes.subarray(middle, middle + 16)} ${bytes.subarray(-32)}`;
 }

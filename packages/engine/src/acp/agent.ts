@@ -127,6 +127,8 @@ export class Agent {
     this.retired = true;
     const isShared = (): boolean => this.opening > 0 || this.busySessions().some((other) => other !== session);
     if (isShared() && (await this.letGo(session)) && this.offers.close) return true;
+    // The other chats gain nothing from a process that is frozen, and can go on only when it has ended.
+    if (isShared()) await this.checkAlive(this.config.terminationGraceMs);
     if (isShared()) {
       this.holdOn(session);
       return false;
@@ -150,6 +152,14 @@ export class Agent {
     });
     return Promise.race([this.connection.request(method, params), late]).finally(() => clearTimeout(timer));
   };
+
+  /** Asks something that changes nothing, and ends a process that does not even refuse. */
+  async checkAlive(withinMs = setupTimeoutMs): Promise<void> {
+    const frozen = new AgyError({ kind: 'timeout', what: 'agy stopped answering', fix: 'Ask it to go on.' });
+    const timer = setTimeout(() => this.stop(frozen), withinMs).unref();
+    await this.connection.request('session/list', {}).catch(() => {});
+    clearTimeout(timer);
+  }
 
   async hasCommand(name: string): Promise<boolean> {
     // agy lists its commands just after it has opened a session.

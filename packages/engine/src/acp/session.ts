@@ -58,6 +58,7 @@ export class AcpSession implements Conversation {
       agyDir: account.agyDir,
       answerWithinMs: Math.min(answerWithinMs, agent.config.idleTimeoutMs / 2),
       send: (content) => this.writer.send(content, this.spec.command),
+      checkAlive: () => agent.checkAlive(),
       hasHook: () => this.hook?.isWorking === true,
       onUnread: () => this.announce(),
       onJobs: () => {
@@ -121,6 +122,10 @@ export class AcpSession implements Conversation {
       this.cancelling = undefined;
     });
     return this.cancelling;
+  }
+
+  checkAlive(): void {
+    void this.agent.checkAlive();
   }
 
   abandon(): void {
@@ -198,6 +203,7 @@ export class AcpSession implements Conversation {
       prompt: async (content, emit) =>
         isTaken() ? { stop: 'taken-over', usage: noUsage } : stream.read(content, emit),
       cancel: () => this.cancel(),
+      checkAlive: () => this.checkAlive(),
       abandon: () => this.abandon(),
       finish: () => {
         this.isAnnounced = false;

@@ -11,6 +11,8 @@ import { Work } from './work.ts';
 interface StreamContext extends Omit<Parent, 'onJob'> {
   send(content: Content[]): Promise<PromptReply>;
   hasHook(): boolean;
+  /** Settles when agy has answered, or has been ended because it is frozen. */
+  checkAlive(): Promise<void>;
   /** How long the model may be silent when an answer is due. */
   answerWithinMs: number;
   /** There is something to read, and no turn is reading. */
@@ -90,6 +92,7 @@ export class Stream {
   review(): void {
     const { reader, work, outbox } = this;
     clearTimeout(this.quiet);
+    this.quiet = undefined;
     if (this.onCancelling) return this.onCancelling();
     if (!reader) return this.hasUnread ? this.context.onUnread() : undefined;
     outbox.flush();
@@ -161,7 +164,10 @@ export class Stream {
     }
   }
 
-  private giveUpOnAnswer(): void {
+  private async giveUpOnAnswer(): Promise<void> {
+    const { quiet } = this;
+    await this.context.checkAlive();
+    if (this.quiet !== quiet || !this.reader) return;
     const text = `agy has said nothing for ${prettyMs(this.context.answerWithinMs)}. If it has more to say, that will be shown when it comes.`;
     this.work.giveUpOnAnswer();
     this.emit({ type: 'notice', text });

@@ -11,6 +11,7 @@ import { fileName, isInside, realPath } from '../state/paths.ts';
 import { day } from '../state/prune.ts';
 import { pruneStateFiles, StateFile } from '../state/state-file.ts';
 import { cannotStore, takeDiskNotice } from '../state/unsaved.ts';
+import { countPromptsAfter, transcriptEnd } from '../transcript/count-prompts.ts';
 import { isAgyGuide } from './agy-guides.ts';
 import { clearStaged, pruneStaged, stageFile } from './staged.ts';
 
@@ -22,6 +23,8 @@ const maxAgeMs = 30 * day;
 const recordSchema = z.object({
   /** Names the last message sent, and the process that sent it. */
   stamp: z.optional(z.string()),
+  /** The end of agy's transcript just before the last prompt was sent. */
+  transcriptEnd: z.optional(z.number()),
   /** It has been opened in agy's own terminal, which may write to it at any time. */
   shared: z.optional(z.boolean()),
 });
@@ -51,11 +54,28 @@ export class Conversations {
     return record?.stamp?.startsWith(this.writer) === true && !record.shared;
   }
 
-  stamp(id: string): string {
+  /**
+   * How many prompts agy has stored, from the last that is on record. More than one means that a process went on in
+   * the conversation and could not record it. Undefined when there is no telling.
+   */
+  async countLatestPrompts({ agyDir }: Account, id: string): Promise<number | undefined> {
+    const place = this.file(id).read()?.transcriptEnd;
+    return place === undefined ? undefined : countPromptsAfter(agyDir, id, place);
+  }
+
+  /** For a prompt in our own words, which leaves the stamp as it is. */
+  noteFollowUp({ agyDir }: Account, id: string): void {
+    const file = this.file(id);
+    file.write({ ...file.read(), transcriptEnd: transcriptEnd(agyDir, id) });
+  }
+
+  /** `sendingOn` is the account, when a prompt is about to be sent. */
+  stamp(id: string, sendingOn?: Account): string {
     if (this.sent === 0) setTimeout(() => this.prune(), 5000).unref();
     const stamp = `${this.writer}:${++this.sent}`;
     const file = this.file(id);
     const record = { ...file.read(), stamp };
+    if (sendingOn) record.transcriptEnd = transcriptEnd(sendingOn.agyDir, id);
     if (!file.write(record)) {
       // Other processes must not trust the old stamp, and deleting works on a full disk.
       file.remove();

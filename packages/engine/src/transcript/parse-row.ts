@@ -13,6 +13,8 @@ export interface TranscriptEntry {
 
 interface Row {
   step: number;
+  /** Also when it has no text to show. */
+  isPrompt?: boolean;
   /** Missing for every other kind of step. */
   entry?: TranscriptEntry;
 }
@@ -39,7 +41,8 @@ export function parseRow(line: Buffer): Row | undefined {
   const role = roles.get(data.type);
   if (!role || !data.content) return { step };
   const text = plainText(role === 'user' ? userRequest(data.content) : data.content).trim();
-  return text ? { step, entry: { step, role, text, at: Date.parse(data.created_at ?? '') || undefined } } : { step };
+  const entry = text ? { step, role, text, at: Date.parse(data.created_at ?? '') || undefined } : undefined;
+  return { step, entry, isPrompt: role === 'user' };
 }
 
 /** Tool calls and their output are most of a transcript, and agy's field order tells them apart without parsing. */

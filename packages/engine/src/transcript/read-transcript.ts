@@ -38,14 +38,14 @@ async function readTail(path: string, limit: number): Promise<TranscriptEntry[]>
   return entries.reverse();
 }
 
-/** The lines of a file, last first, a block at a time. */
-export async function* linesFromEnd(path: string): AsyncGenerator<Buffer[]> {
+/** The lines of a file from byte `start` on, last first, a block at a time. */
+export async function* linesFromEnd(path: string, start = 0): AsyncGenerator<Buffer[]> {
   const file = await open(path, 'r');
   try {
     // The end of a line that begins in an earlier block.
     let rest: Buffer[] = [];
-    for (let position = (await file.stat()).size; position > 0; position -= blockSize) {
-      const size = Math.min(position, blockSize);
+    for (let position = (await file.stat()).size; position > start; position -= blockSize) {
+      const size = Math.min(position - start, blockSize);
       const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size, position - size);
       const lines: Buffer[] = [];
       let block = buffer.subarray(0, bytesRead);

@@ -71,6 +71,8 @@ export interface Conversation {
   steer?(content: Content[], onHeard: () => void): boolean;
   /** Makes the running prompt settle, by force if agy does not obey. It ends all background work too. */
   cancel(): void;
+  /** Ends the process, and so fails the prompt, if it answers nothing at all. Absent where there is no way to ask. */
+  checkAlive?(): void;
   /** Says that this process is no good any more. The next `open` gets a new one. */
   abandon(): void;
   /** Whether an abandoned process will not let go of the conversation, and may still write to it. */

@@ -16,6 +16,8 @@ export class Attempt {
   sentTo?: string;
   /** The last message that agy may not have got. */
   unconfirmed?: Delivery;
+  /** agy has surely not stored that message, so its conversation can be sent it again. */
+  isUnstored = false;
   /** The old process may still write to the conversation. */
   isStuck = false;
   private isShared = false;
@@ -45,7 +47,8 @@ export class Attempt {
     await claims.takeSlot(spec);
     const resumed = await this.resume(transport, delivery);
     const conversation = resumed ?? (await transport.open(spec));
-    const messages = new Messages(context.conversations, conversation, turn);
+    const messages = new Messages(context.conversations, spec.account, conversation, turn);
+    let isAnswered = false;
     try {
       if (!resumed) await claims.lock(conversation.id);
       this.describe(conversation);
@@ -54,7 +57,9 @@ export class Attempt {
       const first = messages.compose(delivery, { isNew: !resumed, callsToGo: 0 });
       this.sentTo = conversation.id;
       this.reader = new TurnReader(context, spec, turn, conversation);
-      return await converse(this.reader, first, messages);
+      const ending = await converse(this.reader, first, messages);
+      isAnswered = ending === 'done' && !this.reader.denial;
+      return ending;
     } catch (cause) {
       const error = AgyError.from(cause);
       if (this.sentTo && error.needsRestart) conversation.abandon();
@@ -65,6 +70,7 @@ export class Attempt {
     } finally {
       this.isStuck = (await conversation.isStuck?.()) === true;
       if (this.isStuck) messages.disown();
+      else if (resumed && !isAnswered) this.isUnstored = await messages.checkTranscript();
       this.unconfirmed = messages.close();
       conversation.finish();
       // The user may go back to it in agy's own terminal at any time.
@@ -77,13 +83,17 @@ export class Attempt {
     if (!resume) return undefined;
     const { conversations } = this.context;
     const record = conversations.read(resume.id);
-    if (resume.stamp !== undefined && resume.stamp !== record?.stamp) {
+    const isOurs = conversations.isOurs(record);
+    // A process whose disk was read-only has left a stamp that still fits its binding. Only agy knows better.
+    const hasUnrecorded = async (): Promise<boolean> =>
+      !isOurs && !record?.shared && ((await conversations.countLatestPrompts(this.spec.account, resume.id)) ?? 0) > 1;
+    if (resume.stamp !== undefined && (resume.stamp !== record?.stamp || (await hasUnrecorded()))) {
       if (!resume.required) return undefined;
       throw new AgyError({ kind: 'conversation-lost', what: 'Another chat has written to this agy conversation' });
     }
     this.isShared = record?.shared === true;
     // agy takes no lock, and would write over what another process has added.
-    if (!conversations.isOurs(record)) await transport.release(resume.id);
+    if (!isOurs) await transport.release(resume.id);
     return transport.open({ ...this.spec, id: resume.id }).catch((error) => {
       if (AgyError.is(error, 'conversation-lost') && !resume.required) return undefined;
       throw error;

@@ -33,6 +33,7 @@ export async function converse(reader: TurnReader, first: Message, messages?: Me
       const content = late.length === 0 ? await followUps.next(stop) : undefined;
       if (content || late.length > 0) await conversation.hook?.prepare();
       if (turn.signal.aborted) return 'cancelled';
+      if (content) messages?.noteFollowUp();
       message = joined(content, late.splice(0));
     }
     if (messages && !spec.command) concludeSilence(reader);

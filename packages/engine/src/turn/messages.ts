@@ -1,3 +1,4 @@
+import type { Account } from '../accounts/account.ts';
 import type { Conversations } from '../conversations/conversations.ts';
 import type { Content } from '../events/events.ts';
 import type { Conversation } from '../transport/transport.ts';
@@ -26,11 +27,13 @@ interface Entry {
 export class Messages {
   private readonly entries: Entry[] = [];
   private isDisowned = false;
+  private hasFollowUp = false;
   // After a Stop the caller's next turn can start before agy has confirmed anything.
   private readonly reportAll = (): void => this.report(this.entries);
 
   constructor(
     private readonly conversations: Conversations,
+    private readonly account: Account,
     private readonly conversation: Pick<Conversation, 'id' | 'model'>,
     private readonly turn: Turn,
   ) {
@@ -50,8 +53,11 @@ export class Messages {
       fit: (parts, reserve) => conversations.fit(id, parts, reserve),
       stage: (text) => conversations.stage(id, 'txt', text),
     });
-    if (delivery.isFollowUp) return { content, onHeard: () => {} };
-    const stamp = conversations.stamp(id);
+    if (delivery.isFollowUp) {
+      this.noteFollowUp();
+      return { content, onHeard: () => {} };
+    }
+    const stamp = conversations.stamp(id, this.account);
     this.reportDisk();
     const entry = { delivery, stamp, isHeard: false, isReported: false, callsToGo };
     this.entries.push(entry);
@@ -62,6 +68,23 @@ export class Messages {
       setImmediate(() => this.reportHeard());
     };
     return { content, onHeard };
+  }
+
+  noteFollowUp(): void {
+    this.hasFollowUp = true;
+    this.conversations.noteFollowUp(this.account, this.conversation.id);
+  }
+
+  /**
+   * Lets agy's transcript say whether a lone message was heard. agy can store one and die before its first update, and
+   * what looked like that update can be the end of earlier work. True if the message is surely not there.
+   */
+  async checkTranscript(): Promise<boolean> {
+    const [entry, steering] = this.entries;
+    if (!entry || steering || this.hasFollowUp) return false;
+    const stored = await this.conversations.countLatestPrompts(this.account, this.conversation.id);
+    if (stored !== undefined) entry.isHeard = stored > 0;
+    return stored === 0;
   }
 
   noteModelCall(): void {

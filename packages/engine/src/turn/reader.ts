@@ -50,6 +50,8 @@ export class TurnReader {
       limitMs: context.config.idleTimeoutMs,
       isPaused: () => turn.isWaiting || this.jobs.isBusy,
       onSilence: (ms) => turn.emit({ type: 'progress', text: `… still waiting for agy (${prettyMs(ms)})` }),
+      // A frozen agy never reports the end of a command.
+      onLongPause: () => (this.jobs.isBusy || this.jobs.isModelIdle) && conversation.checkAlive?.(),
     });
     try {
       const replied = conversation.prompt(content, (event) => {

@@ -80,7 +80,8 @@ class TurnRun {
     const { context, turn, facts } = this;
     const { sentTo, unconfirmed } = attempt;
     this.hasActed ||= attempt.hasActed;
-    if (unconfirmed) this.next = { account, delivery: again(unconfirmed) };
+    if (unconfirmed?.resume?.required && !attempt.isUnstored) throw error;
+    if (unconfirmed) this.next = { account, delivery: again(unconfirmed, attempt.isUnstored) };
     else if (sentTo) this.next = { account, delivery: goOnIn(sentTo, attempt.toGoOn ?? goOn) };
     const mayFallBack = error.kind === 'quota' && !this.hasActed;
     const fallback = mayFallBack && fallbackRoutes(context.config, this.request.route)[this.spent.length];
@@ -115,12 +116,12 @@ const goOnIn = (id: string, words: Content[]): Delivery => ({
 });
 
 /**
- * agy may or may not have stored the message. The stamp has changed, so it goes to a new conversation with the rest
- * of the history. Where only the old conversation will do, it goes there: agy has not acted on it.
+ * An unconfirmed message goes to a new conversation, with the rest of the history. One that is required, or that the
+ * caller did not fill, cannot be made again. It gets the message if it surely lacks it.
  */
-function again(delivery: Delivery): Delivery {
-  const { resume } = delivery;
-  return resume?.required ? { ...delivery, resume: { id: resume.id, required: true } } : delivery;
+function again({ resume, ...delivery }: Delivery, isUnstored: boolean): Delivery {
+  const stays = resume && isUnstored && (resume.required || resume.stamp === undefined);
+  return stays ? { ...delivery, resume: { ...resume, stamp: undefined } } : delivery;
 }
 
 function retryAttempts(): number {

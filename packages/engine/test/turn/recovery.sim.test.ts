@@ -1,8 +1,9 @@
 // Whatever happens to agy, each message is heard once, and one process writes to a conversation.
+import type { Scenario } from '@opencode-agy/agy-sim';
 import { describe, expect, test } from 'vitest';
 import type { Delivery } from '../../src/index.ts';
 import { isAlive } from '../headless/rig.ts';
-import { openChat } from './watch.ts';
+import { openChat, say } from './watch.ts';
 
 /** A caller that keeps the stamp, and marks a message that has to carry the history. */
 function caller() {
@@ -40,6 +41,32 @@ test('so does a steering message', async () => {
   expect(sim.prompts().map(({ text }) => text)).toEqual(['one', 'seeded two']);
 });
 
+describe.each([true, false])('in a conversation that is resumed with no stamp (required: %s)', (required) => {
+  async function sendTwo(scenario: Scenario) {
+    const { send, sim } = openChat(scenario);
+    const { id } = await send('one').done;
+    const end = await send('', { plan: () => ({ ...say('two'), resume: { id, required } }) }).done;
+    const heard = sim.prompts().flatMap(({ text, conversationId }) => (conversationId === id ? text : []));
+    return { end, heard };
+  }
+
+  test('a message that agy stored just before it died is not sent again', async () => {
+    const { heard } = await sendTwo({ rules: [{ when: 'two', steps: [{ crash: 1 }], times: 1 }] });
+    expect(heard).toEqual(['one', 'two', expect.stringContaining('Go on')]);
+  });
+
+  test('one that it did not store is', async () => {
+    const { heard } = await sendTwo({ promptFaults: ['ok', 'die'] });
+    expect(heard).toEqual(['one', 'two']);
+  });
+
+  test('with no transcript to tell, the conversation is left alone', async () => {
+    const { end, heard } = await sendTwo({ promptFaults: ['ok', 'die'], persist: false });
+    expect(heard).toEqual(['one']);
+    expect(end.outcome).toBe(required ? 'failed' : 'done');
+  });
+});
+
 describe('after a Stop before any update', () => {
   test('the caller is told at once, and the conversation goes on if agy confirms', async () => {
     const { send, sim } = openChat({ rules: [{ when: 'one', steps: [{ hang: true }] }] });
@@ -58,6 +85,33 @@ describe('after a Stop before any update', () => {
     await sim.marked('freeze');
     seen.turn.cancel();
     expect((await send('', saying('two')).done).text).toBe('echo: seeded two');
+  });
+});
+
+describe('late speech does not confirm a message that is still waiting', () => {
+  async function sendDuringLateSpeech() {
+    const later = [{ think: 'Late.' }, { mark: 'late' }, { gate: 'sent' }, { think: 'More.' }, { hang: true } as const];
+    const { send, sim } = openChat({ rules: [{ when: 'one', steps: [{ say: 'Done.' }, { later }] }] });
+    const { saying } = caller();
+    await send('', saying('one')).done;
+    await sim.marked('late');
+    const second = send('', saying('two'));
+    await sim.until((record) => record.type === 'request' && JSON.stringify(record.params).includes('"two"'));
+    sim.open('sent');
+    await second.next('thought', ({ text }) => text === 'More.');
+    return { send, sim, saying, second };
+  }
+
+  test('when agy dies', async () => {
+    const { sim, second } = await sendDuringLateSpeech();
+    for (const { pid } of sim.starts('acp')) process.kill(pid, 'SIGKILL');
+    expect((await second.done).text).toBe('echo: seeded two');
+  });
+
+  test('when the user stops it', async () => {
+    const { send, saying, second } = await sendDuringLateSpeech();
+    second.turn.cancel();
+    expect((await send('', saying('three')).done).text).toBe('echo: seeded three');
   });
 });
 
