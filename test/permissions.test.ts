@@ -53,7 +53,7 @@ describe.each(hosts)('permissions in $name', (host) => {
 
   test('a rejection stops the turn with a notice, and keeps the conversation', async () => {
     const { chat, heard } = await rig.chat();
-    const reply = chat.send(rig.on('compound', { run: 'git status && touch rejected' }, { hang: true }));
+    const reply = chat.send(rig.on('compound', { run: 'git status && touch rejected' }, { say: 'done' }));
     await (await chat.nextPermission()).reply('reject');
     expect(await reply).toMatchObject({ text: '', reasoning: expect.stringContaining('was rejected') });
     expect(rig.file('rejected')).toBeUndefined();

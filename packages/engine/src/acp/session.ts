@@ -69,7 +69,8 @@ export class AcpSession implements Conversation {
     const { work } = this.stream;
     this.unlisten = this.hook?.listen(id, {
       directory,
-      onStep: (call) => answerHook(this.stream, call),
+      // A denial that overtook its cancel, which goes by another pipe, would let the model go on.
+      onStep: (call) => answerHook(this.stream, call).finally(() => this.cancelling),
       onStop: ({ fullyIdle, subagent }) => {
         if (subagent) work.jobs.subagents.noteStop(subagent.id, subagent.role, fullyIdle);
         else work.stopped(fullyIdle);

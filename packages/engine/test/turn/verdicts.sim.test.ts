@@ -53,6 +53,12 @@ describe.each(['acp', 'headless'] as const)('at the hook, over %s', (transport) 
   });
 });
 
+test('a plain rejection lets the model say no more', async () => {
+  const { play } = openChat();
+  for (let round = 0; round < 5; round++)
+    expect((await play([touch, { say: 'More.' }], () => rejection).done).text).toBe('');
+});
+
 test('a rejection spares a server, and denies the later steps unasked', async () => {
   const { play, engine, directory } = openChat();
   const script = [
