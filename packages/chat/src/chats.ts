@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Chat, type ChatParts } from './chat.ts';
 import { type Compaction, compact } from './compact.ts';
 import { type Binding, Bindings } from './history/bindings.ts';
+import { checkPdfs } from './history/pdfs.ts';
 import { toContent } from './history/to-content.ts';
 import { LiveTurn, type TurnOwner } from './live-turn.ts';
 import { type ChatMemory, emptyMemory } from './memory.ts';
@@ -101,7 +102,9 @@ export class Chats implements ChatParts {
   private start(...[chat, destination, review]: Parameters<TurnOwner['start']>): ReturnType<TurnOwner['start']> {
     const { history, instructions, tools, mode, jsonSchema, author, policy, connectedKey } = chat.request;
     // Before anything waits or starts, so that a message past the limit is refused at once.
-    checkSize(toContent(history.entries.slice(history.firstUnanswered).at(-1)?.parts ?? []));
+    const newest = history.entries.slice(history.firstUnanswered).at(-1)?.parts ?? [];
+    checkPdfs(newest);
+    checkSize(toContent(newest));
     const directory = workdirFor(this.options, chat.request.directory, {
       previous: chat.bindings[0]?.directory,
       notice: (text) => destination.emit({ type: 'notice', text }),

@@ -241,7 +241,7 @@ describe('what the user sends', () => {
   test('images go inline from every unanswered message, and what agy cannot take is named', async () => {
     const { send, sim } = rig();
     const { reasoning } = await send([
-      { role: 'user', content: [file('image/png', 'a.png'), file('application/pdf', 'b.pdf')] },
+      { role: 'user', content: [file('image/png', 'a.png'), file('application/zip', 'b.zip')] },
       { role: 'user', content: [file('image/webp', 'c.webp'), file('text/plain', 'd.txt')] },
     ]);
     expect(sim.prompts()).toMatchObject([
@@ -250,7 +250,7 @@ describe('what the user sends', () => {
         text: expect.stringContaining('d.txt\n\nhi'),
       },
     ]);
-    expect(reasoning).toMatch(/"b\.pdf" was not sent.*give agy its path/);
+    expect(reasoning).toMatch(/"b\.zip" was not sent.*give agy its path/);
   });
 
   test('a model that cannot see is sent no image, and the user is told', async () => {

@@ -1,5 +1,14 @@
-import { type Content, checkSize, goOn, messageBudget, orUndefined, type Target } from '@opencode-agy/engine';
+import {
+  type Content,
+  checkSize,
+  goOn,
+  messageBudget,
+  orUndefined,
+  seesImages,
+  type Target,
+} from '@opencode-agy/engine';
 import type { Entry, History, Part } from './history.ts';
+import { isPdf, linkTo, oversize } from './pdfs.ts';
 import { writeSeed } from './seed.ts';
 import { type Attachments, toContent } from './to-content.ts';
 
@@ -25,11 +34,12 @@ export function compose(draft: Draft, target: Target): Content[] {
   const firstNew = Math.max(known, history.firstUnanswered);
   const missed = history.entries.slice(known, firstNew);
   const summary = target.isNew ? history.summary : undefined;
+  const stage = draft.readsFiles ? target.stage : undefined;
+  const stagePdf = seesImages(target.model?.id) ? stage : undefined;
   // One that was refused for its size is still on the screen, and must not block all that follow it.
   const input = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)]
-    .map((parts) => toContent(parts, draft))
+    .map((parts) => toContent(parts, { ...draft, stagePdf }))
     .flatMap((content) => (orUndefined(() => checkSize(content)) === undefined ? refused : content));
-  const stage = draft.readsFiles ? target.stage : undefined;
   if (missed.length === 0 && !summary)
     return input.length > 0 ? target.fit(input) : [...orphanedResults(history, stage), ...goOn];
 
@@ -37,7 +47,9 @@ export function compose(draft: Draft, target: Target): Content[] {
   const lead = target.isNew
     ? 'You are joining a chat that has already begun. Below is what was said and done so far.'
     : 'Since your last turn, another model has answered in this chat. Below is what you missed.';
-  const seed = writeSeed({ lead, summary, entries: missed, budget: messageBudget - checkSize(message), stage });
+  const pdfs = stagePdf ? newestPdfs(missed, stagePdf) : [];
+  const budget = messageBudget - checkSize([...pdfs, ...message]);
+  const seed = writeSeed({ lead, summary, entries: missed, budget, stage });
   const messages = `${missed.length} ${missed.length === 1 ? 'message' : 'messages'}`;
   notice(
     target.isNew
@@ -48,9 +60,9 @@ export function compose(draft: Draft, target: Target): Content[] {
     notice(
       `The chat is longer than one message to agy can be, so agy got it shortened${stage ? ', and whole as a file that it can search' : ''}.`,
     );
-  const images = draft.noImages ? [] : newestImages(missed);
-  const bridge = `${images.length > 0 ? 'The images above were attached in that record. ' : ''}The new message follows.`;
-  return [{ type: 'text', text: seed.text }, ...images, { type: 'text', text: bridge }, ...message];
+  const files = [...(draft.noImages ? [] : newestImages(missed)), ...pdfs];
+  const bridge = `${files.length > 0 ? 'The files above were attached in that record. ' : ''}The new message follows.`;
+  return [{ type: 'text', text: seed.text }, ...files, { type: 'text', text: bridge }, ...message];
 }
 
 const refused: Content = { type: 'text', text: '[A message here was too large to pass on.]' };
@@ -71,6 +83,13 @@ function orphanedResults({ entries }: History, stage?: Target['stage']): Content
   const lead = 'Below are your last tool calls, which have run.';
   return [{ type: 'text', text: writeSeed({ lead, summary, entries: [], budget: messageBudget / 2, stage }).text }];
 }
+
+const newestPdfs = (entries: Entry[], stage: Target['stage']): Content[] =>
+  entries
+    .flatMap(({ parts }) => parts.filter(isPdf))
+    .filter((pdf) => !oversize(pdf))
+    .slice(-4)
+    .map((pdf) => linkTo(pdf, stage));
 
 function newestImages(entries: Entry[]): Content[] {
   const files = entries.flatMap(({ parts }) =>

@@ -161,7 +161,8 @@ export function checkSize(content: Content[]): number {
   let images = 0;
   for (const part of content) {
     if (part.type === 'text') text += Buffer.byteLength(part.text) + 2;
-    else images += part.data.length * 0.75;
+    else if (part.type === 'image') images += part.data.length * 0.75;
+    else text += Buffer.byteLength(part.name + part.uri) + 2;
   }
   if (text + images <= maxMessageBytes) return text;
   const megabytes = ((text + images) / 1024 / 1024).toFixed(1);

@@ -124,7 +124,11 @@ export interface ToolResult {
   isError: boolean;
 }
 
-export type Content = { type: 'text'; text: string } | { type: 'image'; mimeType: string; data: string };
+export type Content =
+  | { type: 'text'; text: string }
+  | { type: 'image'; mimeType: string; data: string }
+  /** A file that has been staged for agy to read. */
+  | { type: 'resource_link'; uri: string; name: string; mimeType: string };
 
 export interface TurnEnd {
   type: 'end';

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { checkSize, messageBudget } from '../conversations/conversations.ts';
 import type { Content } from '../events/events.ts';
 import { answerAs } from '../events/follow-ups.ts';
@@ -25,6 +26,11 @@ export function writeMessage({ content, setup, instructions, stage }: Draft): { 
   const preface = [
     instructions && (fits ? instructions : `Read and follow the instructions in ${stage('txt', instructions)}`),
     ...images.map((path) => `The user attached an image. View it with your file tool before you answer: ${path}`),
+    ...content.map(
+      (part) =>
+        part.type === 'resource_link' &&
+        `The user attached "${part.name}". Read it with your file tool before you answer: ${fileURLToPath(part.uri)}`,
+    ),
   ];
   const parts = [
     ...preface.flatMap((text): Content[] => (text ? [{ type: 'text', text }] : [])),

@@ -24,5 +24,5 @@ export interface Target {
   /** The message as it is, or, when agy would cut it, a pointer to a file that holds it. `reserve` bytes stay free. */
   fit(content: Content[], reserve?: number): Content[];
   /** Writes a file for agy to read, and returns its path. */
-  stage(text: string): string;
+  stage(data: string | Buffer, extension?: string): string;
 }

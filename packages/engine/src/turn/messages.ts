@@ -51,7 +51,7 @@ export class Messages {
       isNew,
       model,
       fit: (parts, reserve) => conversations.fit(id, parts, reserve),
-      stage: (text) => conversations.stage(id, 'txt', text),
+      stage: (data, extension = 'txt') => conversations.stage(id, extension, data),
     });
     if (delivery.isFollowUp) {
       this.noteFollowUp();

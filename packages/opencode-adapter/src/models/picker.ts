@@ -15,7 +15,7 @@ export interface PickerModel {
   name: string;
   variants: Record<string, { agyModelId: string }>;
   limit: { context: number; output: number };
-  input: ('text' | 'image')[];
+  input: ('text' | 'image' | 'pdf')[];
 }
 
 /** agy has no output cap to set. The hosts subtract this from the context to decide when to compact. */
@@ -37,7 +37,9 @@ export function pickerModels(catalog: Catalog, options: Options, named: string[]
       const override = options.models[id];
       const context = catalog.contextSize(bareId(id));
       const limit = { context, output: outputLimit, ...override?.limit };
-      const input: PickerModel['input'] = options.imageInput && seesImages(id) ? ['text', 'image'] : ['text'];
+      const input: PickerModel['input'] = ['text'];
+      if (seesImages(id) && options.imageInput) input.push('image');
+      if (seesImages(id)) input.push('pdf');
       return [id, { name: override?.name ?? name, variants: { ...variants, ...override?.variants }, limit, input }];
     }),
   );

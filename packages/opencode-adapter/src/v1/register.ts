@@ -25,7 +25,7 @@ export async function register(config: Config, instance: Instance, onLateModels:
   const models = Object.entries(entries).map(([id, { input, ...model }]) => {
     const own: Partial<typeof model> = given?.models?.[id] ?? {};
     const modalities = { input, output: ['text'] };
-    const abilities = { reasoning: true, tool_call: true, attachment: input.includes('image'), modalities };
+    const abilities = { reasoning: true, tool_call: true, attachment: input.length > 1, modalities };
     return [id, { ...abilities, ...model, ...own, variants: { ...model.variants, ...own.variants } }];
   });
   function createProvider({ apiKey }: { apiKey?: string }): unknown {
