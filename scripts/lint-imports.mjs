@@ -6,7 +6,7 @@ const sourceOf = (...names) => `^packages/(${names.join('|')})/src/`;
 const forbid = (name, from, to) => ({ name, severity: 'error', from: { path: from }, to });
 
 /** Each package may import those after it. */
-const order = ['cli', 'opencode-adapter', 'chat', 'engine'];
+const order = ['cli', 'gateway', 'opencode-adapter', 'chat', 'engine'];
 
 const forbidden = [
   ...order
@@ -14,6 +14,7 @@ const forbidden = [
     .map((name, index) =>
       forbid(`${name} imports no package above it`, sourceOf(name), { path: sourceOf(...order.slice(0, index + 1)) }),
     ),
+  forbid('the gateway does not know OpenCode', sourceOf('gateway'), { path: sourceOf('opencode-adapter') }),
   forbid('a package is imported by its name', sourceOf('[^/]+'), {
     path: '^packages/',
     pathNot: '^packages/$1/',

@@ -71,6 +71,7 @@ export class Chat {
           readsFiles: !request.tools?.lean,
           noImages: this.whyNoImages(target),
           notice: (text: string) => emit({ type: 'notice', text }),
+          onReseed: () => request.client?.onReseed?.(this.whyReseeded(account, match), this.bindings.length > 0),
         };
         return compose(draft, target);
       },
@@ -91,7 +92,7 @@ export class Chat {
     const entries = history.entries.slice(0, binding.hashes.length);
     const answers = [hashAnswers(entries, text), ...(isComplete ? [] : (binding.answers ?? []))];
     if (id !== undefined) this.parts.bindings.amend(id, binding, { answers });
-    else if (isComplete) this.parts.bindings.save(this.keyByContent(entries, answers[0]), binding);
+    else this.parts.bindings.save(this.keyByContent(entries, answers[0]), binding);
   }
 
   /** What agy said between turns now stands under the client's latest message, and goes if that is undone. */
@@ -139,6 +140,17 @@ export class Chat {
   private keyByContent(entries: Entry[], answers = hashAnswers(entries)): string {
     const { directory, instructions } = this.request;
     return `anonymous-${sha256(JSON.stringify([directory, instructions, entries.map(({ hash }) => hash), answers]))}`;
+  }
+
+  private whyReseeded(account: string, match: Match | undefined): string {
+    if (match) return 'agy has lost the conversation, or it was left in an unknown state';
+    const [latest] = this.bindings;
+    if (!latest && this.request.id === undefined)
+      return 'the request names no session, and its history is not one that agy wrote';
+    if (!latest) return 'no conversation is known for this chat';
+    if (latest.account !== account) return 'the account has changed';
+    const place = latest.hashes.findIndex((hash, place) => hash !== this.request.history.entries[place]?.hash);
+    return place < 0 ? 'an answer was changed or taken back' : `message ${place + 1} was changed or taken back`;
   }
 
   private whyNoImages({ model }: Target): string | undefined {

@@ -42,6 +42,8 @@ export interface Client {
   /** The chosen labels or free text for each question, or undefined if there was no answer. */
   ask?(questions: Question[]): Promise<string[][] | undefined>;
   onTitle?(title: string): void;
+  /** A new conversation has been told the chat so far. `reason` quotes nothing of it. */
+  onReseed?(reason: string, isKnownChat: boolean): void;
   /** agy has spoken or acted between turns. The chat's next request gets it. */
   onUnprompted?(): void;
   /** It calls `Chats.cancelPaused` when it will not come back for a paused turn, which then needs no time limit. */

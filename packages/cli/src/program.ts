@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { version } from '../../../package.json';
 import { exitCodes } from './errors/exit-codes.ts';
 import { paint } from './terminal/output.ts';
@@ -29,6 +29,7 @@ export function createProgram(): Command {
   examples(program, ['setup', 'doctor', 'accounts add work --auth api-key --api-key-env WORK_KEY', 'stats --since 7d']);
   program.addHelpText('after', exitHelp);
   addSetUpCommands(program.commandsGroup('Set up:'));
+  addGatewayCommands(program.commandsGroup('Other clients:'));
   addInspectCommands(program.commandsGroup('Inspect:'));
   addLimiterCommands(program.commandsGroup('Limiter:'));
   return program;
@@ -101,6 +102,25 @@ function addAccountCommands(accounts: Command): void {
     .action(async (name, flags) => (await load()).remove(name, flags));
   examples(remove, ['accounts remove work --yes']);
   examples(accounts, ['accounts add work --api-key-env WORK_KEY', 'accounts list', 'accounts check work']);
+}
+
+function addGatewayCommands(program: Command): void {
+  const launch = program
+    .command('launch')
+    .description('Run Claude Code, Codex or pi with agy as its model')
+    .addArgument(new Argument('<client>', 'The client').choices(['claude', 'codex', 'pi']))
+    .argument('[arguments...]', 'After --, for the client')
+    .option('-m, --model <id>', 'The model, by default the first that agy lists')
+    .option('--log <file>', 'Append a line for each request')
+    .action(async (client, args, flags) => (await import('./commands/launch.ts')).launch(client, args, flags));
+  examples(launch, ['launch claude', 'launch codex --model gemini-3.8-flash -- exec "Fix the tests"']);
+
+  const serve = program
+    .command('serve')
+    .description("Serve agy on 127.0.0.1, in Anthropic's and OpenAI's APIs")
+    .option('-p, --port <number>', 'The port, or 0 for a free one', '8417')
+    .action(async (flags) => (await import('./commands/serve.ts')).serve(flags));
+  examples(serve, ['serve', 'serve --port 9000']);
 }
 
 function addInspectCommands(program: Command): void {

@@ -1,8 +1,15 @@
-export { type Account, accountNames, allAccounts, defaultAccount, resolveAccount } from './accounts/account.ts';
+export {
+  type Account,
+  accountNames,
+  allAccounts,
+  defaultAccount,
+  requireAutomation,
+  resolveAccount,
+} from './accounts/account.ts';
 export { accountFlags } from './accounts/account-home.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
 export { Catalog } from './catalog/catalog.ts';
-export { efforts, familyOf, findModel, groupFamilies, type Model, seesImages } from './catalog/families.ts';
+export { efforts, familyOf, findModel, groupFamilies, type Model, pickModel, seesImages } from './catalog/families.ts';
 export { type Route, route } from './catalog/route.ts';
 export { checkAccount, usesKeyring } from './check-account.ts';
 export { type AccountOptions, defaultConfig, type EngineConfig, stateHome } from './config/config.ts';

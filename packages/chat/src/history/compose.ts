@@ -9,7 +9,7 @@ import {
 } from '@opencode-agy/engine';
 import type { Entry, History, Part } from './history.ts';
 import { isPdf, linkTo, oversize } from './pdfs.ts';
-import { writeSeed } from './seed.ts';
+import { type SeedSource, writeSeed } from './seed.ts';
 import { type Attachments, toContent } from './to-content.ts';
 
 export interface Draft extends Attachments {
@@ -21,6 +21,7 @@ export interface Draft extends Attachments {
   /** The lean agent has no tool to read a staged file. */
   readsFiles: boolean;
   notice(text: string): void;
+  onReseed?(): void;
 }
 
 const maxHistoryImageBytes = 8_000_000;
@@ -40,8 +41,12 @@ export function compose(draft: Draft, target: Target): Content[] {
   const input = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)]
     .map((parts) => toContent(parts, { ...draft, stagePdf }))
     .flatMap((content) => (orUndefined(() => checkSize(content)) === undefined ? refused : content));
-  if (missed.length === 0 && !summary)
-    return input.length > 0 ? target.fit(input) : [...orphanedResults(history, stage), ...goOn];
+  if (missed.length === 0 && !summary) {
+    const message = input.length > 0 ? target.fit(input) : goOn;
+    if (input.length > 0 && !history.hasUnheardResults) return message;
+    const budget = Math.min(messageBudget / 2, messageBudget - checkSize(message));
+    return [...orphanedResults(history.entries[firstNew - 1], draft, { budget, stage }), ...message];
+  }
 
   const message = input.length > 0 ? target.fit(input, leastHistoryBytes) : [takeOver];
   const lead = target.isNew
@@ -50,6 +55,7 @@ export function compose(draft: Draft, target: Target): Content[] {
   const pdfs = stagePdf ? newestPdfs(missed, stagePdf) : [];
   const budget = messageBudget - checkSize([...pdfs, ...message]);
   const seed = writeSeed({ lead, summary, entries: missed, budget, stage });
+  if (target.isNew) draft.onReseed?.();
   const messages = `${missed.length} ${missed.length === 1 ? 'message' : 'messages'}`;
   notice(
     target.isNew
@@ -60,7 +66,7 @@ export function compose(draft: Draft, target: Target): Content[] {
     notice(
       `The chat is longer than one message to agy can be, so agy got it shortened${stage ? ', and whole as a file that it can search' : ''}.`,
     );
-  const files = [...(draft.noImages ? [] : newestImages(missed)), ...pdfs];
+  const files = [...(draft.noImages ? [] : newestImages(missed.flatMap(({ parts }) => parts))), ...pdfs];
   const bridge = `${files.length > 0 ? 'The files above were attached in that record. ' : ''}The new message follows.`;
   return [{ type: 'text', text: seed.text }, ...files, { type: 'text', text: bridge }, ...message];
 }
@@ -73,15 +79,21 @@ const takeOver: Content = {
 };
 
 /** The results of relayed calls whose turn is gone, after a restart of the client for one. */
-function orphanedResults({ entries }: History, stage?: Target['stage']): Content[] {
-  const answer = entries.at(-1)?.answer() ?? [];
+function orphanedResults(
+  entry: Entry | undefined,
+  { noImages }: Attachments,
+  room: Pick<SeedSource, 'budget' | 'stage'>,
+): Content[] {
+  const answer = entry?.answer() ?? [];
   const last = answer.at(-1);
   if (last?.type !== 'result' || last.byAgy) return [];
   const afterCalls = answer.findLastIndex(({ type }) => type !== 'result');
   const lastRound = answer.slice(answer.slice(0, afterCalls + 1).findLastIndex(({ type }) => type !== 'call') + 1);
   const summary = { text: '', hash: '', answer: () => lastRound };
   const lead = 'Below are your last tool calls, which have run.';
-  return [{ type: 'text', text: writeSeed({ lead, summary, entries: [], budget: messageBudget / 2, stage }).text }];
+  const results = lastRound.flatMap((part) => (part.type === 'result' ? part.content : []));
+  const { text } = writeSeed({ lead, summary, entries: [], ...room });
+  return [{ type: 'text', text }, ...(noImages ? [] : newestImages(results))];
 }
 
 const newestPdfs = (entries: Entry[], stage: Target['stage']): Content[] =>
@@ -91,10 +103,8 @@ const newestPdfs = (entries: Entry[], stage: Target['stage']): Content[] =>
     .slice(-4)
     .map((pdf) => linkTo(pdf, stage));
 
-function newestImages(entries: Entry[]): Content[] {
-  const files = entries.flatMap(({ parts }) =>
-    parts.filter((part) => part.type === 'file' && part.mediaType.startsWith('image/')),
-  );
+function newestImages(parts: Part[]): Content[] {
+  const files = parts.filter((part) => part.type === 'file' && part.mediaType.startsWith('image/'));
   let room = maxHistoryImageBytes;
   const fits = (part: Content): boolean => {
     if (part.type === 'image') room -= part.data.length;

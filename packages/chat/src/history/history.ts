@@ -7,6 +7,8 @@ export interface History {
   firstUnanswered: number;
   /** It ends with a request to finish an interrupted turn. */
   asksToGoOn: boolean;
+  /** The turn that made the latest tool calls ended before it had their results. */
+  hasUnheardResults?: boolean;
   /** The client's ids for the user's messages, oldest first. They tell a retry from the same words sent again. */
   messageIds?: string[];
   /** The client lets its user rewrite answers and tool results, so those have to be compared too. */

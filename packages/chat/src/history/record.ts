@@ -69,7 +69,10 @@ function answerItem(part: AnswerPart): Item {
     case 'text':
       return { role: 'assistant', text: part.text };
     case 'call':
-      return { role: 'tool', text: `${part.name} ${JSON.stringify(part.input)}` };
+      return {
+        role: 'tool',
+        text: `${part.name} ${typeof part.input === 'string' ? part.input : JSON.stringify(part.input)}`,
+      };
     case 'result':
       return { role: 'tool', text: `${part.name} gave: ${toText(part.content)}` };
     case 'steps':

@@ -22,7 +22,7 @@ export async function findOpenCode(): Promise<OpenCode | undefined> {
 }
 
 /** Windows looks in the current folder first, and so does a relative entry of PATH. That file is the project's. */
-const isInstalled = (path: string): boolean =>
+export const isInstalled = (path: string): boolean =>
   isAbsolute(path) && !(process.platform === 'win32' && dirname(path) === process.cwd());
 
 /** The desktop app puts nothing on PATH. Then keys that only OpenCode 2 reads are the one sign of it. */

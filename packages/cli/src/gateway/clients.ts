@@ -1,0 +1,76 @@
+export type ClientName = 'claude' | 'codex' | 'pi';
+
+interface Model {
+  id: string;
+  name: string;
+  contextTokens: number;
+}
+
+/** The gateway that a client is to use. */
+export interface Connection {
+  url: string;
+  key: string;
+  model: Model;
+  others: Model[];
+}
+
+export interface Client {
+  title: string;
+  npmPackage: string;
+  /** The arguments that point it at the gateway for one run. `write` makes a private file, and returns its path. */
+  connect(to: Connection, userArgs: string[], write: (name: string, text: string) => string): string[];
+}
+
+export const keyVariable = 'AGY_GATEWAY_KEY';
+
+export const clients: Record<ClientName, Client> = {
+  claude: { title: 'Claude Code', npmPackage: '@anthropic-ai/claude-code', connect: connectClaude },
+  codex: { title: 'Codex', npmPackage: '@openai/codex', connect: connectCodex },
+  pi: { title: 'pi', npmPackage: '@earendil-works/pi-coding-agent', connect: connectPi },
+};
+
+/** In a file, because `env` in the user's own settings would beat the environment. */
+function connectClaude(...[{ url, key, model }, userArgs, write]: Parameters<Client['connect']>): string[] {
+  const each = (names: string[], value: string): object => Object.fromEntries(names.map((name) => [name, value]));
+  const aliases = ['HAIKU', 'SONNET', 'OPUS'].map((alias) => `ANTHROPIC_DEFAULT_${alias}_MODEL`);
+  const env = {
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_AUTH_TOKEN: key,
+    ...each(['ANTHROPIC_MODEL', 'ANTHROPIC_SMALL_FAST_MODEL', ...aliases], model.id),
+    ...each(['ANTHROPIC_API_KEY', ...['BEDROCK', 'VERTEX', 'FOUNDRY'].map((cloud) => `CLAUDE_CODE_USE_${cloud}`)], ''),
+    CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(model.contextTokens),
+    CLAUDE_CODE_GATEWAY_HINT_HEADERS: '1',
+    // Each of these would cost a turn of agy, and the suggestions a copy of the whole chat.
+    CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
+    CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
+  };
+  // Its automatic mode expects the server to judge each tool call.
+  const hasMode = userArgs.some((arg) => /^--(permission-mode|dangerously-skip-permissions)/.test(arg));
+  return [
+    ...['--settings', write('settings.json', JSON.stringify({ env })), '--disallowedTools=WebSearch'],
+    ...(hasMode ? [] : ['--permission-mode', 'default']),
+  ];
+}
+
+function connectCodex({ url, model }: Connection): string[] {
+  const settings = [
+    'model_provider=agy',
+    `model=${JSON.stringify(model.id)}`,
+    `model_context_window=${model.contextTokens}`,
+    // It would try a failure thirty times, and get the same answer each time.
+    `model_providers.agy={name='agy',base_url='${url}/v1',env_key='${keyVariable}',wire_api='responses',request_max_retries=0,stream_max_retries=0}`,
+    'web_search=disabled',
+  ];
+  return settings.flatMap((setting) => ['-c', setting]);
+}
+
+function connectPi(...[{ url, model, others }, , write]: Parameters<Client['connect']>): string[] {
+  const models = [model, ...others].map(({ id, name, contextTokens }) => ({
+    ...{ id, name, reasoning: true, input: ['text', 'image'], contextWindow: contextTokens, maxTokens: 32_000 },
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+    compat: { sendSessionAffinityHeaders: true },
+  }));
+  const provider = JSON.stringify({ baseUrl: `${url}/v1`, api: 'openai-completions', models });
+  const extension = `export default (pi) => pi.registerProvider('agy', { ...${provider}, apiKey: process.env.${keyVariable} });\n`;
+  return ['-e', write('agy.js', extension), '--model', `agy/${model.id}`];
+}

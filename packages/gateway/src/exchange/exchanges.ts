@@ -1,0 +1,170 @@
+import { type ChatRequest, type Chats, type History, hashAnswers, sha256 } from '@opencode-agy/chat';
+import { type Account, route } from '@opencode-agy/engine';
+import { LRUCache } from 'lru-cache';
+import { Failure } from '../format/failure.ts';
+import type { Prompt } from '../format/format.ts';
+import { countTokens } from './count-tokens.ts';
+import { Exchange } from './exchange.ts';
+import type { Identity } from './identify.ts';
+import type { Models } from './models.ts';
+import { type Offer, offerTools } from './offer-tools.ts';
+import { readScreen, type Screen } from './read-screen.ts';
+import { toRequest } from './to-request.ts';
+
+/** Claude Code, which tries longest, goes on for three minutes, and all clients wait five for a silent server. */
+const keptMs = 600_000;
+
+export interface Joined {
+  exchange: Exchange;
+  /** The request has come before. */
+  isRepeat: boolean;
+  /** The model that runs, with its account and effort. */
+  model: string;
+}
+
+/** Gives each request its exchange: the one that it already has, or a new one in its chat's turn. */
+export class Exchanges {
+  private readonly running = new Map<string, { exchange: Exchange; ended: Promise<void> }>();
+  private readonly finished = new LRUCache<string, Exchange>({ max: 500, maxSize: 64 * 1024 * 1024, ttl: keptMs });
+  /** The exchanges that ended in calls, by the id of each. */
+  private readonly callers = new LRUCache<string, Exchange>({ max: 500 });
+  private warming = Promise.resolve();
+  private isClosed = false;
+
+  constructor(
+    private readonly chats: Chats,
+    private readonly models: Models,
+  ) {}
+
+  async open(prompt: Prompt, identity: Identity): Promise<Joined> {
+    const screen = readScreen(prompt.items);
+    const notices: string[] = [];
+    const offered = offerTools(prompt, (text) => notices.push(text));
+    // Nobody would come back with the results.
+    const offer = identity.kind === 'aside' ? new Map() : offered;
+    const read = toRequest(prompt, identity, screen, offer);
+    const { model, account } = await this.models.resolve(prompt.model, prompt.effort);
+    const key = fingerprint({ ...read, model }, identity);
+    for (let run = this.running.get(key); run?.exchange.signal.aborted; run = this.running.get(key)) await run.ended;
+    const earlier = this.running.get(key)?.exchange ?? this.finished.get(key);
+    if (earlier && !earlier.wasStopped) return { exchange: earlier, isRepeat: true, model };
+
+    const caller = screen.results.map(({ id }) => this.callers.get(id)).find(Boolean);
+    // The turn may have expired, or belong to the chat as it was before a compaction.
+    const hasTurn = read.id === undefined || this.chats.turnsOf(read.id).length > 0;
+    const continued = caller && hasTurn && mayContinue(caller, identity, screen, offer) ? caller : undefined;
+    const history = earlier ? afterStop(read.history, earlier) : this.withWhatIsKnown(read, caller, continued);
+    if (!continued && !read.sends) {
+      caller?.stop();
+      for (const turn of this.chats.turnsOf(read.id)) if (turn.isPaused) turn.cancel();
+    }
+    if (caller && !read.sends) caller.isContinued = true;
+
+    const exchange = new Exchange(continued?.offer ?? offer, countTokens(prompt), continued?.knownTokens);
+    const { shownNotices } = this.chats.memoryOf(read.id);
+    for (const text of notices) if (shownNotices.size < shownNotices.add(text).size) exchange.notices.push(text);
+    // The client has dropped what it had of the stopped answer, and agy will not say that again.
+    if (earlier) exchange.add({ type: 'text', text: earlier.text });
+    const client = reseedListener(exchange, screen.isCompacted);
+    const request = {
+      ...read,
+      history,
+      model,
+      client,
+      directory: this.chats.options.stateDir,
+      signal: exchange.signal,
+    };
+    this.running.set(key, { exchange, ended: this.run(key, exchange, request, account) });
+    return { exchange, isRepeat: false, model };
+  }
+
+  /** Has agy ready for a new chat. A failure will show when a request meets it. */
+  async warm(model: string, { instructions, tools }: Pick<ChatRequest, 'instructions' | 'tools'>): Promise<void> {
+    const { engine, options } = this.chats;
+    const setup = { instructions, tools, directory: options.stateDir, mode: 'default' } as const;
+    const prewarm = async (): Promise<void> => {
+      const resolved = await this.models.resolve(model);
+      if (!this.isClosed) await engine.prewarm(route(options, resolved.model), setup);
+    };
+    this.warming = this.warming.then(prewarm).catch(() => {});
+    await this.warming;
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.chats.engine.close();
+    // It may have been about to start a process.
+    await this.warming;
+    await this.chats.engine.close();
+  }
+
+  private withWhatIsKnown(
+    { id, history, results }: Pick<ChatRequest, 'id' | 'history' | 'results'>,
+    caller?: Exchange,
+    continued?: Exchange,
+  ): History {
+    return {
+      ...history,
+      hasUnheardResults: Boolean(results?.size) && !continued && !caller?.isContinued,
+      // If agy has heard it all, and not through this process, the client is trying again after our restart.
+      asksToGoOn: id !== undefined && this.chats.memoryOf(id).setup === undefined,
+    };
+  }
+
+  private async run(key: string, exchange: Exchange, request: ChatRequest, account: Account): Promise<void> {
+    const { chats } = this;
+    this.finished.delete(key);
+    await exchange.follow(
+      () => chats.send(request),
+      (error) => explain(error, account),
+    );
+    this.running.delete(key);
+    for (const piece of exchange.pieces) if (piece.type === 'call') this.callers.set(piece.id, exchange);
+    // What never reached agy may be tried again.
+    if (exchange.wasSent) this.finished.set(key, exchange, { size: exchange.characters + 1000 });
+    const hasBegunChat = request.history.firstUnanswered === 0 && !request.sends && !request.jsonSchema;
+    // The next new chat most likely has the same prompt and tools.
+    if (hasBegunChat && !(exchange.outcome instanceof Failure) && this.running.size === 0)
+      void this.warm(request.model, request);
+  }
+}
+
+/** agy takes its tools when a conversation is opened, so new ones need a new turn. */
+function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, offer: Offer): boolean {
+  const isWaiting = !caller.isContinued && !caller.signal.aborted;
+  const isOvertaken = kind !== 'chat' || screen.asksForSummary || screen.isInterrupted;
+  return isWaiting && !isOvertaken && [...offer.keys()].every((name) => caller.offer.has(name));
+}
+
+/** The same for a request that is sent again, which may differ in its tools and in whether it is streamed. */
+function fingerprint(request: Omit<ChatRequest, 'directory' | 'signal'>, { turn, kind }: Identity): string {
+  const { id, model, instructions, jsonSchema, history, tools } = request;
+  const { entries } = history;
+  const answers = hashAnswers(id === undefined ? entries : entries.slice(-1));
+  // Without an id, only its tools may tell one caller from another.
+  const toolNames = id ?? tools?.list.map(({ name }) => name);
+  const said = entries.map(({ hash }) => hash);
+  return sha256(JSON.stringify([id, turn, kind, model, jsonSchema, toolNames, said, answers]) + (instructions ?? ''));
+}
+
+/** The chat as agy knows it when a connection has closed in mid-answer, so that it is only asked to go on. */
+function afterStop(history: History, { text }: Exchange): History {
+  const last = history.entries.at(-1);
+  if (text) last?.answer().push({ type: 'text', text });
+  return { ...history, firstUnanswered: history.entries.length, asksToGoOn: true };
+}
+
+/** A function of its own, since the listener outlives the request and must not keep its history in memory. */
+const reseedListener = (exchange: Exchange, isCompacted: boolean): ChatRequest['client'] => ({
+  onReseed(reason, isKnownChat) {
+    exchange.reseed = isCompacted && !isKnownChat ? 'the client has compacted the chat' : reason;
+  },
+});
+
+function explain(error: unknown, { auth }: Account): Failure {
+  const failure = Failure.from(error);
+  if (failure.code !== 'rate-limit' || auth !== 'login') return failure;
+  const hint =
+    "On a personal sign-in Google also gives this answer to some clients' system prompts, whatever quota is left. The gateway does not reword them. If it goes on, use an API key.";
+  return new Failure(failure.status, failure.code, `${failure.message} ${hint}`, failure.resetsAt);
+}

@@ -1,0 +1,247 @@
+import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import type { Scenario } from '../../agy-sim/src/index.ts';
+import {
+  assistant,
+  callsOf,
+  image,
+  model,
+  paths,
+  png,
+  readUntil,
+  resultFor,
+  startRig,
+  textOf,
+  tool,
+  user,
+} from './rig.ts';
+
+const scenario: Scenario = {
+  rules: [
+    { when: 'work', steps: [{ mcp: 'Bash', args: { command: 'cd /p && ls' } }, { sayResult: true }] },
+    { when: 'slowly', steps: [{ say: 'Begun' }, { gate: 'go' }, { say: ', done.' }] },
+    { when: 'forever', steps: [{ say: 'Begun' }, { hang: true }] },
+    { when: 'Go on from where', steps: [{ say: ', went on.' }] },
+    { when: 'breaks', steps: [{ fail: 'Something odd happened.' }] },
+    { when: 'flood', steps: [{ say: 'x'.repeat(10_000), repeat: 1500 }, { mark: 'flooded' }] },
+  ],
+};
+const rig = await startRig(scenario);
+afterAll(rig.close);
+const { ask, heard, conversationOf } = rig;
+const tools = { tools: [tool('Bash')] };
+const texts = (word: string) => conversationOf(word).map(({ text }) => text);
+const reminder = (text: string) => `<system-reminder>${text}</system-reminder>`;
+const cancelOf = (word: string) =>
+  rig.sim.until(
+    (record) =>
+      record.type === 'request' &&
+      record.method === 'session/cancel' &&
+      record.params.sessionId === heard(word)[0]?.conversationId,
+  );
+
+describe('a chat is one conversation, and agy is sent only what is new', () => {
+  test.each(['named', undefined])('over three turns, with the session %s', async (session) => {
+    const messages: object[] = [];
+    for (const turn of [1, 2, 3]) {
+      messages.push(user(`${session} ${turn}`));
+      messages.push(assistant(await ask(session, messages)));
+    }
+    expect(texts(`${session} 1`)).toEqual([1, 2, 3].map((turn) => `${session} ${turn}`));
+  });
+
+  test('through reminders that change, and system messages in mid-chat', async () => {
+    const first = await ask('notes', [user(reminder('A'), 'notes 1'), { role: 'system', content: 'Env' }]);
+    const later = [assistant(first), user('notes 2'), { role: 'system', content: [{ type: 'text', text: 'Plan' }] }];
+    await ask('notes', [user(reminder('B'), 'notes 1\n'), { role: 'system', content: 'Env' }, ...later]);
+    expect(texts('notes 1')).toMatchObject(
+      [/A.*notes 1\s+Env/s, /^notes 2\s+Plan$/].map((t) => expect.stringMatching(t)),
+    );
+  });
+
+  test('through a rewritten tool input, with a note after the result', async () => {
+    const first = await ask('rewrite', [user('work rewrite')], tools);
+    const rewritten = assistant({ content: [{ ...callsOf(first)[0], input: { command: 'ls' } }] });
+    const messages = [
+      user('work rewrite'),
+      rewritten,
+      user(resultFor(first, 'files')),
+      { role: 'system', content: 'Hook' },
+    ];
+    const second = await ask('rewrite', messages, tools);
+    await ask('rewrite', [...messages, assistant(second), user('rewrite 2')], tools);
+    expect(textOf(second)).toMatch(/files\s+Hook/);
+    expect(texts('work rewrite')).toEqual(['work rewrite', 'rewrite 2']);
+  });
+
+  test('beside titles and subagents under the same id', async () => {
+    const first = await ask('shared', [user('work shared')], tools);
+    await Promise.all([1, 2, 3, 4].map((side) => ask('shared', [user(`side ${side}`)])));
+    await ask('shared', [user('work shared'), user('suggest')], tools, { 'x-claude-code-request-class': 'auxiliary' });
+    const last = await ask('shared', [user('work shared'), assistant(first), user(resultFor(first, 'kept'))], tools);
+    expect(textOf(last)).toContain('kept');
+    expect(texts('work shared')).toEqual(['work shared']);
+  });
+
+  test('with a message that was queued while a tool ran', async () => {
+    const first = await ask('queue', [user('work queue')], tools);
+    await ask('queue', [user('work queue'), assistant(first), user(resultFor(first, 'ok'), 'also this')], tools);
+    expect(texts('work queue')).toEqual(['work queue', 'also this']);
+  });
+
+  test('after the user has stopped a tool', async () => {
+    const first = await ask('abort', [user('work abort')], tools);
+    const stopped = user(resultFor(first, 'Refused'), '[Request interrupted by user for tool use]');
+    const invented = assistant({ content: 'No response requested.' });
+    const last = await ask('abort', [user('work abort'), assistant(first), stopped, invented, user('instead')], tools);
+    expect(textOf(last)).toBe('echo: instead');
+    expect(texts('work abort')).toEqual(['work abort', expect.stringMatching(/Bash gave: Refused.*instead$/s)]);
+  });
+
+  test('with a tool that is added in mid-turn', async () => {
+    const deferred = (name: string) => ({ ...tool(name), defer_loading: true });
+    const first = await ask('added', [user('work added')], {
+      tools: [tool('Bash'), deferred('DeferredToolPlaceholder')],
+    });
+    const found = resultFor(first, [{ type: 'tool_reference', tool_name: 'WebFetch' }, image]);
+    await ask('added', [user('work added'), assistant(first), user(found)], {
+      tools: [tool('Bash'), deferred('WebFetch')],
+    });
+    const [before, after] = conversationOf('work added');
+    expect(before?.mcpTools.join()).not.toContain('Placeholder');
+    expect(after?.mcpTools.join()).toContain('WebFetch');
+    expect(after).toMatchObject({
+      text: expect.stringContaining('WebFetch is now available'),
+      images: [{ data: png }],
+    });
+    expect(heard('work added')).toHaveLength(1);
+  });
+
+  test('across a restart of the gateway: results arrive, and a retry is not a second prompt', async () => {
+    const own = await startRig(scenario);
+    onTestFinished(own.close);
+    const first = await own.ask('parked', [user('work parked')], tools);
+    await own.ask('retried', [user('retried')]);
+    await own.restart();
+    await own.ask('parked', [user('work parked'), assistant(first), user(resultFor(first, 'late result'))], tools);
+    await own.ask('retried', [user('retried')]);
+    expect(own.conversationOf('work parked')[1]?.text).toContain('Bash gave: late result');
+    expect(own.heard('work parked')).toHaveLength(1);
+    expect(own.heard('retried')).toHaveLength(1);
+  });
+});
+
+test("a compaction while a turn is parked is written by the chat's conversation, and a small one goes on", async () => {
+  const first = await ask('compact', [user('work compact')], tools);
+  const summary = await ask('compact', [user('work compact', 'CRITICAL: Respond with TEXT ONLY.')], tools);
+  const opening = user(reminder('Project rules'), 'This session is being continued from a previous one. Gist.');
+  await ask('compact', [opening, assistant(first), user(resultFor(first, 'outlived'))], tools);
+  expect(textOf(summary)).toContain('CRITICAL');
+  expect(texts('work compact')).toEqual(['work compact', 'CRITICAL: Respond with TEXT ONLY.']);
+  expect(heard('Gist.')).toMatchObject([
+    {
+      remembered: 0,
+      text: expect.stringContaining('outlived'),
+      systemAppend: expect.stringContaining('Project rules'),
+    },
+  ]);
+  expect(rig.log.at(-1)).toContain('re-seeded: the client has compacted the chat');
+});
+
+test.each([
+  ['edit', 'message 2 was changed or taken back'],
+  [undefined, 'the request names no session'],
+])('the log gives the reason for a re-seed with the session %s, and no content', async (session, reason) => {
+  const opening = [user(`secret ${session}`), assistant({ content: 'Other words' })];
+  await ask(session, [...opening, user('secret A')]);
+  await ask(session, [...opening, user('secret B')]);
+  expect(rig.log.at(-1)).toContain(`re-seeded: ${reason}`);
+  expect(rig.log.join()).not.toContain('secret');
+});
+
+describe('a request that is sent again', () => {
+  const stream = (text: string, session?: string, signal?: AbortSignal) =>
+    rig.post(
+      paths.messages,
+      { model, stream: true, messages: [user(text)] },
+      session ? { 'x-session-id': session } : {},
+      signal,
+    );
+
+  test('joins its running turn, which outlives the first connection', async () => {
+    const stop = new AbortController();
+    await readUntil(await stream('slowly', 'join', stop.signal), 'Begun');
+    const second = await stream('slowly', 'join');
+    stop.abort();
+    await vi.waitUntil(() => rig.log.at(-1)?.includes('closed by the client'));
+    rig.sim.open('go');
+    expect(await second.text()).toMatch(/Begun.*, done\..*message_stop/s);
+    expect(heard('slowly')).toHaveLength(1);
+  });
+
+  test('gets the same calls, and the same answer to their results', async () => {
+    const first = await ask('same', [user('work same')], tools);
+    expect(await ask('same', [user('work same')], { tools: [] })).toEqual(first);
+    const messages = [user('work same'), assistant(first), user(resultFor(first, 'once'))];
+    expect(await ask('same', messages, tools)).toEqual(await ask('same', messages, tools));
+    expect(texts('work same')).toEqual(['work same']);
+  });
+
+  test('gets the same failure', async () => {
+    const [first, second] = [await stream('breaks'), await stream('breaks')];
+    expect(first.status).toBe(502);
+    expect(await second.text()).toBe(await first.text());
+    expect(heard('breaks')).toHaveLength(1);
+  });
+
+  test.each(['cut', undefined])(
+    'goes on from where a closed connection stopped it, with the session %s',
+    async (session) => {
+      const [stop, text] = [new AbortController(), `forever ${session}`];
+      await readUntil(await stream(text, session, stop.signal), 'Begun');
+      stop.abort();
+      await cancelOf(text);
+      expect(await ask(session, [user(text)])).toMatchObject({ content: [{ text: 'Begun, went on.' }] });
+      expect(heard(text)).toHaveLength(1);
+    },
+  );
+
+  test("is a new one if the client's id for the turn is another", async () => {
+    for (const id of ['1', '2']) await ask('rewind', [user('rewound')], {}, { 'x-claude-code-prompt-id': id });
+    expect(heard('rewound')).toHaveLength(2);
+  });
+});
+
+test('a turn that the client never comes back to expires', async () => {
+  const own = await startRig(scenario, { idleTimeoutMs: 3000 });
+  onTestFinished(own.close);
+  expect(callsOf(await own.ask('left', [user('work left')], tools))).toHaveLength(1);
+  await own.sim.until((record) => record.type === 'request' && record.method === 'session/cancel');
+});
+
+test('a reader that stalls holds back neither its own turn nor another chat', async () => {
+  const stalled = await rig.post(paths.chat, { model, stream: true, messages: [{ role: 'user', content: 'flood' }] });
+  await rig.sim.marked('flooded');
+  expect(textOf(await ask('other', [user('meanwhile')]))).toBe('echo: meanwhile');
+  const chunks = (await stalled.text()).split('\n\n').filter((event) => event.startsWith('data: {'));
+  const text = chunks.map((chunk) => JSON.parse(chunk.slice(6)).choices[0].delta.content ?? '').join('');
+  expect(text).toHaveLength(15_000_000);
+});
+
+test('a message that agy would cut is refused, and does not block the next', async () => {
+  const huge = user('h'.repeat(200_000));
+  expect(await ask('huge', [huge])).toMatchObject({ error: { type: 'request_too_large' } });
+  expect(textOf(await ask('huge', [huge, user('smaller')]))).toBe('echo: smaller');
+});
+
+test('a new chat like the last one finds its conversation open', async () => {
+  const own = await startRig();
+  onTestFinished(own.close);
+  const setup = { system: 'Rules', ...tools };
+  await own.ask('first', [user('first')], setup);
+  await own.sim.until(() => own.sim.received('mcp').length === 2);
+  await own.ask('second', [user('second')], setup);
+  const id = own.heard('second')[0]?.conversationId;
+  expect(own.sim.received('mcp')[1]?.conversationId).toBe(id);
+  expect(own.sim.received('mcp').filter(({ conversationId }) => conversationId === id)).toHaveLength(1);
+  expect(own.sim.starts('acp')).toHaveLength(1);
+});

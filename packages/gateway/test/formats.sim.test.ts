@@ -1,0 +1,203 @@
+import type OpenAI from 'openai';
+import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import {
+  assistant,
+  callsOf,
+  image,
+  model,
+  paths,
+  png,
+  readUntil,
+  resultFor,
+  startRig,
+  textOf,
+  tool,
+  user,
+} from './rig.ts';
+
+const rig = await startRig({
+  rules: [
+    { when: 'greet', steps: [{ context: 5000 }, { think: 'Hm.' }, { say: ['Hel', 'lo'] }] },
+    { when: 'afterthought', steps: [{ say: 'Yes.' }, { think: 'Late.' }, { say: ' Sure.' }] },
+    {
+      when: 'both',
+      steps: [
+        { context: 9000 },
+        { parallel: [{ mcp: 'a', args: { n: 1 } }, { mcp: 'b' }], overlap: true },
+        { sayResult: 'all' },
+      ],
+    },
+    {
+      when: 'patch',
+      steps: [{ mcp: 'mcp__git__log' }, { mcp: 'apply_patch', args: { input: '+a\n' } }, { sayResult: 'all' }],
+    },
+    { when: 'silent', steps: [{ mark: 'silent' }, { gate: 'speak' }, { say: 'At last.' }] },
+    { when: 'midway', steps: [{ say: 'Partly' }, { stop: 'refusal' }] },
+    { when: 'refuse', steps: [{ stop: 'refusal' }] },
+  ],
+});
+afterAll(rig.close);
+const [anthropic, openai] = [rig.anthropic(), rig.openai()];
+const ask = (content: string) => ({ model, max_tokens: 100, messages: [{ role: 'user' as const, content }] });
+
+describe.each(['streamed', 'whole'])('the official SDKs, %s', (how) => {
+  const isStreamed = how === 'streamed';
+
+  test('Messages gives thinking, then text, and the size of the context', async () => {
+    const body = { ...ask(`greet messages ${how}`), thinking: { type: 'adaptive' as const } };
+    const message = await (isStreamed
+      ? anthropic.messages.stream(body).finalMessage()
+      : anthropic.messages.create(body));
+    expect(message.content).toMatchObject([{ thinking: 'Hm.' }, { text: 'Hello' }]);
+    expect(message.stop_reason).toBe('end_turn');
+    const { input_tokens, cache_read_input_tokens, output_tokens } = message.usage;
+    expect(input_tokens + (cache_read_input_tokens ?? 0) + output_tokens).toBeCloseTo(5000, -2);
+  });
+
+  test('Chat Completions', async () => {
+    const { completions } = openai.chat;
+    const body = ask(`greet chat ${how}`);
+    const completion = await (isStreamed ? completions.stream(body).finalChatCompletion() : completions.create(body));
+    expect(completion.choices).toMatchObject([{ message: { content: 'Hello' }, finish_reason: 'stop' }]);
+    expect(completion.usage?.total_tokens).toBeCloseTo(5000, -2);
+  });
+
+  test('Responses', async () => {
+    const body = { model, input: `greet responses ${how}`, reasoning: { summary: 'auto' as const } };
+    const response = await (isStreamed ? openai.responses.stream(body).finalResponse() : openai.responses.create(body));
+    expect(response.output).toMatchObject([{ summary: [{ text: 'Hm.' }] }, { content: [{ text: 'Hello' }] }]);
+    expect(response.usage?.total_tokens).toBeCloseTo(5000, -2);
+  });
+});
+
+describe('tools', () => {
+  test('parallel calls come together with the true context size, and results are matched by id', async () => {
+    const request = { ...ask('both messages'), tools: [tool('a'), tool('b')] };
+    const first = await anthropic.messages.stream(request).finalMessage();
+    const place = (name: string) => callsOf(first).findIndex((call) => call.name === name);
+    expect(first.stop_reason).toBe('tool_use');
+    expect(callsOf(first)[place('a')]?.input).toEqual({ n: 1 });
+    expect(first.usage.input_tokens).toBeCloseTo(9000, -3);
+    const results = user(resultFor(first, [image], place('b')), resultFor(first, 'from a', place('a')));
+    const last = await rig.ask(undefined, [...request.messages, assistant(first), results], { tools: request.tools });
+    expect(textOf(last)).toContain('from a');
+    expect(rig.sim.received('tool').find(({ name }) => name.endsWith('_b'))?.images).toMatchObject([{ data: png }]);
+    expect(rig.conversationOf('both messages')).toHaveLength(1);
+  });
+
+  test("OpenAI's tool runner goes round in one turn", async () => {
+    const runnable = (name: string) => ({
+      type: 'function' as const,
+      function: { name, description: name, parameters: {}, function: () => `ran ${name}` },
+    });
+    const runner = openai.chat.completions.runTools({
+      ...ask('both chat'),
+      stream: true,
+      tools: ['a', 'b'].map(runnable),
+    });
+    expect((await runner.finalContent())?.trim().split('\n').sort()).toEqual(['ran a', 'ran b']);
+    expect(rig.conversationOf('both chat')).toHaveLength(1);
+  });
+
+  test('a namespaced call has its namespace apart, and a freeform call has plain text', async () => {
+    const tools = [
+      { type: 'namespace', name: 'mcp__git', description: '', tools: [{ type: 'function', name: 'log' }] },
+      { type: 'custom', name: 'apply_patch' },
+    ] as OpenAI.Responses.Tool[];
+    const input: object[] = [{ role: 'user', content: 'patch it' }];
+    const next = async (type: string, output: string) => {
+      const response = await openai.responses.stream({ model, tools, input: input as [] }).finalResponse();
+      const item = response.output.at(-1) as { call_id: string };
+      input.push(item, { type, call_id: item.call_id, output });
+      return item;
+    };
+    expect(await next('function_call_output', 'one')).toMatchObject({ namespace: 'mcp__git', name: 'log' });
+    expect(await next('custom_tool_call_output', 'two')).toMatchObject({ type: 'custom_tool_call', input: '+a\n' });
+    expect(await next('', '')).toMatchObject({ content: [{ text: expect.stringContaining('one\ntwo') }] });
+  });
+
+  test('a request that only has a server tool is refused, and agy hears nothing', async () => {
+    const tools = [{ type: 'web_search_20250305' as const, name: 'web_search' as const }];
+    await expect(anthropic.messages.create({ ...ask('search it'), tools })).rejects.toThrow(/400.*web_search_20250305/);
+    expect(rig.heard('search it')).toEqual([]);
+  });
+
+  test("a server tool beside the client's own is left out, with a notice", async () => {
+    const tools = [{ type: 'web_search' }, { type: 'function', name: 'a' }] as OpenAI.Responses.Tool[];
+    const response = await openai.responses.create({ model, tools, input: 'beside', reasoning: { summary: 'auto' } });
+    expect(JSON.stringify(response.output[0])).toContain('does not have the server tool web_search');
+    expect(rig.heard('beside')[0]?.mcpTools.join()).not.toContain('web_search');
+  });
+});
+
+describe('what reaches agy', () => {
+  test('the lean agent, with the system prompt word for word, the image, the effort and the schema', async () => {
+    const format = { type: 'json_schema', schema: { required: ['headline'] } };
+    const system = ['x-anthropic-billing-header: cc_version=1;', 'You are Claude Code.'].map((text) => ({
+      type: 'text',
+      text,
+    }));
+    await rig.ask('reach', [user('look here', image)], { system, output_config: { effort: 'low', format } });
+    expect(rig.heard('look here')).toMatchObject([
+      {
+        ...{ agent: 'host-tools', systemAppend: 'You are Claude Code.', model: `${model}-low` },
+        ...{ images: [{ data: png }], text: expect.stringContaining('{"required":["headline"]}') },
+      },
+    ]);
+  });
+
+  test.each([
+    ['minimal', 'low'],
+    ['medium', 'medium'],
+    ['max', 'high'],
+  ])('the effort %s runs as %s', async (asked, runs) => {
+    await rig.post(paths.chat, { ...ask(`effort ${asked}`), reasoning_effort: asked });
+    expect(rig.heard(`effort ${asked}`)[0]?.model).toBe(`${model}-${runs}`);
+  });
+});
+
+test('no thinking comes after the text, or in it', async () => {
+  const message = await rig.ask(undefined, [user('afterthought')], { thinking: { type: 'adaptive' } });
+  expect(message.content).toEqual([{ type: 'text', text: 'Yes. Sure.' }]);
+});
+
+test('real events keep a silent stream alive', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const signs = { messages: 'event: ping', chat: '"delta":{}', responses: 'event: response.in_progress' };
+  const streams = Object.entries(signs).map(async ([format, sign]) => {
+    const body = { ...ask(`silent ${format}`), input: `silent ${format}`, stream: true };
+    return readUntil(await rig.post(paths[format as keyof typeof paths], body), sign);
+  });
+  await rig.sim.until(() => rig.heard('silent').length === 3);
+  vi.advanceTimersByTime(15_000);
+  for (const stream of await Promise.all(streams)) expect(stream).not.toMatch(/^:/m);
+  rig.sim.open('speak');
+});
+
+describe("a failure has each format's shape", () => {
+  test.each([
+    ['messages', { type: 'error', error: { type: 'invalid_request_error' } }, 'event: error'],
+    ['chat', { error: { type: 'invalid_request_error', code: 'refused' } }, 'data: {"error"'],
+    ['responses', { error: { type: 'invalid_request_error', code: 'refused' } }, 'event: response.failed'],
+  ] as const)('%s: a status before any text, and an event after it', async (format, shape, event) => {
+    const post = (text: string) => rig.post(paths[format], { ...ask(text), input: text, stream: true });
+    const early = await post(`refuse ${format}`);
+    expect(early.status).toBe(400);
+    expect(await early.json()).toMatchObject(shape);
+    expect(await (await post(`midway ${format}`)).text()).toMatch(
+      new RegExp(`Partly[^]*${event.replace('{', '\\{')}.*\\n?.*refused`),
+    );
+  });
+});
+
+test('both SDKs list the models and count tokens, with no prompt', async () => {
+  const before = rig.sim.prompts().length;
+  expect((await anthropic.models.list()).data.map(({ id }) => id)).toContain(model);
+  expect(await openai.models.retrieve(model)).toMatchObject({ id: model, object: 'model' });
+  expect(await anthropic.messages.countTokens(ask('x'.repeat(400)))).toEqual({ input_tokens: 100 });
+  expect(await openai.responses.inputTokens.count({ model, input: 'x'.repeat(400) })).toMatchObject({
+    input_tokens: 100,
+  });
+  expect(rig.sim.prompts()).toHaveLength(before);
+});
