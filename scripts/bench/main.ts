@@ -4,7 +4,7 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cli, screen, start } from './hosts.ts';
 import { chats, relay, streams, turns } from './overhead.ts';
-import { parts } from './parts.ts';
+import { conversations, parts } from './parts.ts';
 import { print } from './report.ts';
 import { waits } from './waits.ts';
 
@@ -15,6 +15,7 @@ const sections: Record<string, () => Promise<void>> = {
   streams,
   relay,
   parts,
+  conversations,
   cli,
   start,
   screen,

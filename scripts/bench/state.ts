@@ -4,6 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Chats, listPast, readOptions } from '../../packages/chat/src/index.ts';
+import { defaultConfig, Engine } from '../../packages/engine/src/index.ts';
 import { Limiter, type Slot } from '../../packages/engine/src/limiter/limiter.ts';
 import { day } from '../../packages/engine/src/state/prune.ts';
 import { listConversations } from '../../packages/engine/src/transcript/list-conversations.ts';
@@ -55,7 +57,7 @@ export function measureStats(runs = 5): Promise<number[]> {
         firstTextMs: 500 + noise / 20,
       });
     }
-    return sample(runs, async () => assert.equal((await summarise(stateDir)).total.requests, count));
+    return sample(runs, async () => assert.equal((await summarise(engineOn(stateDir))).total.requests, count));
   });
 }
 
@@ -76,16 +78,47 @@ export function measureDialogData(runs = 10): Promise<number[]> {
   });
 }
 
+/** `conversations list`, without the start of Node. */
+export function measureListing(count: number, runs: number): Promise<number[]> {
+  return inFolder(async (stateDir) => {
+    const ids = Array.from({ length: count }, () => randomUUID());
+    for (const id of ids) writeTranscript(keyFolder(stateDir), id, 1);
+    await writeSummaries(keyFolder(stateDir), ids);
+    const chats = new Chats(readOptions({ stateDir, accounts }).options);
+    return sample(runs, async () => assert.equal((await listPast(chats, 20)).length, count));
+  });
+}
+
+/** `stats --all` over transcripts of five turns, 20 KB each. A new engine each time stands for a new process. */
+export function measureAllStats(count: number, runs: number): Promise<Record<'first' | 'again', number[]>> {
+  return inFolder(async (stateDir) => {
+    for (let index = 0; index < count; index++) writeTranscript(keyFolder(stateDir), randomUUID(), 5, 160);
+    const sumUp = async (): Promise<void> =>
+      assert.equal((await summarise(engineOn(stateDir), { all: true })).total.tokens.output, count * 5 * 100);
+    const first = await sample(runs, () => {
+      rmSync(join(stateDir, 'calls'), { recursive: true, force: true });
+      return sumUp();
+    });
+    return { first, again: await sample(runs, sumUp) };
+  });
+}
+
+const accounts = { key: { auth: 'api-key' } } as const;
+const keyFolder = (stateDir: string): string => join(stateDir, 'accounts', 'key', 'gemini');
+const engineOn = (stateDir: string): Engine => new Engine({ ...defaultConfig(), stateDir, accounts });
+
 /** In a long transcript each turn has 20 KB of tool output. */
-function writeTranscript(agyDir: string, id: string, turns: number): void {
+function writeTranscript(agyDir: string, id: string, turns: number, outputLines = turns > 1 ? 900 : 1): void {
   const steps = [
     ['USER_INPUT', '<USER_REQUEST>\nWhy does the build fail?\n</USER_REQUEST>'],
-    ['GENERIC', 'a line of the output\n'.repeat(turns > 1 ? 900 : 1)],
+    ['GENERIC', 'a line of the output\n'.repeat(outputLines)],
     ['PLANNER_RESPONSE', 'A dependency is missing. '.repeat(20)],
   ];
   const rows = Array.from({ length: turns * steps.length }, (_, index) => {
     const [type, content] = steps[index % steps.length] ?? [];
-    return `${JSON.stringify({ step_index: index, source: 'MODEL', type, content })}\n`;
+    const tokens = type === 'PLANNER_RESPONSE' && { input_tokens: 2000, cache_read_tokens: 9000, output_tokens: 100 };
+    const row = { step_index: index, source: 'MODEL', type, created_at: '2027-01-02T10:00:00Z', ...tokens, content };
+    return `${JSON.stringify(row)}\n`;
   });
   const logs = join(agyDir, 'antigravity-cli', 'brain', id, '.system_generated', 'logs');
   mkdirSync(logs, { recursive: true });
@@ -118,7 +151,7 @@ async function sample(runs: number, action: () => Promise<void>): Promise<number
   return samples;
 }
 
-async function inFolder(measure: (folder: string) => Promise<number[]>): Promise<number[]> {
+async function inFolder<Samples>(measure: (folder: string) => Promise<Samples>): Promise<Samples> {
   const folder = mkdtempSync(join(tmpdir(), 'agy-bench-'));
   try {
     return await measure(folder);

@@ -14,6 +14,8 @@ export interface Server {
   models(awaited?: string): Promise<Model[]>;
   /** A `title` prevents the host's title call. */
   newChat(options?: Selection & { directory?: string; title?: string }): Promise<Chat>;
+  /** A chat of the project that exists already. */
+  openChat(id: string, selection: Selection): Chat;
   /** Opens the chat that a host of this generation exported to that file. */
   importChat(file: string): Promise<Chat>;
   /** Stops the server if it runs and starts it again. Chats stay usable. */
@@ -61,6 +63,7 @@ export async function startServer(host: Host, project: string, start: (args: str
     async newChat({ directory = project, title, ...selection } = {}) {
       return openChat({ driver, directory, streams }, await driver.createChat(directory, title), selection);
     },
+    openChat: (id, selection) => openChat({ driver, directory: project, streams }, id, selection),
     async importChat(file) {
       const { info, messages } = JSON.parse(readFileSync(file, 'utf8'));
       const location = { directory: project };

@@ -136,8 +136,8 @@ function addInspectCommands(program: Command): void {
 
   const usage = program
     .command('usage')
-    .description('Ask agy how much quota is left')
-    .option('-a, --account <name>', 'The account to ask about', 'default')
+    .description("Show each account's quota, or what it has cost today")
+    .option(...account)
     .option('--cached', 'Show the last reading, without asking agy')
     .option(...json)
     .action(async (flags) => (await import('./commands/usage.ts')).usage(flags));
@@ -145,13 +145,58 @@ function addInspectCommands(program: Command): void {
 
   const stats = program
     .command('stats')
-    .description('Sum up requests, tokens and speed')
+    .description('Sum up requests, tokens, cost and speed')
+    .option('--all', "Add subagents and use outside the plugin, from agy's transcripts")
     .option('-m, --model <glob>', 'Only these models')
     .option(...account)
     .option('-s, --since <period>', 'Only the last 24h, 7d and so on, or from a date such as 2027-01-31')
     .option(...json)
     .action(async (flags) => (await import('./commands/stats.ts')).stats(flags));
-  examples(stats, ['stats --since 7d', "stats --model 'claude-*' --account work"]);
+  examples(stats, ['stats --since 7d', 'stats --all', "stats --model 'claude-*' --account work"]);
+
+  addConversationCommands(
+    program.command('conversations').description("Find, read, export and import agy's conversations"),
+  );
+}
+
+function addConversationCommands(conversations: Command): void {
+  const load = () => import('./commands/conversations.ts');
+  const id = ['<id>', 'A conversation id, or its start'] as const;
+  const list = conversations
+    .command('list')
+    .alias('ls')
+    .description('List them, newest first')
+    .argument('[words...]', 'Only those with all these words in their title, prompts or answers')
+    .option('-f, --folder <path>', 'Only those in this folder or below it')
+    .option(...account)
+    .option('-n, --limit <count>', 'How many to list, or 0 for all', '20')
+    .option(...json)
+    .action(async (words, flags) => (await load()).list(words, flags));
+  examples(list, ['conversations list', 'conversations list flaky test --folder .']);
+
+  const show = conversations
+    .command('show')
+    .description('Read one in the terminal')
+    .argument(...id)
+    .action(async (start) => (await load()).show(start));
+  examples(show, ['conversations show 3d32d4d1 | less']);
+
+  const save = conversations
+    .command('export')
+    .description('Print one as Markdown or JSON, with its steps and tokens')
+    .argument(...id)
+    .option(...json)
+    .action(async (start, flags) => (await load()).exportOne(start, flags));
+  examples(save, ['conversations export 3d32d4d1 > chat.md', 'conversations export 3d32d4d1 --json']);
+
+  const bring = conversations
+    .command('import')
+    .description('Make one a chat in OpenCode, whose next message continues it')
+    .argument(...id)
+    .option(...json)
+    .action(async (start, flags) => (await load()).importOne(start, flags));
+  examples(bring, ['conversations import 3d32d4d1']);
+  examples(conversations, ['conversations list --folder .', 'conversations import 3d32d4d1']);
 }
 
 function addLimiterCommands(program: Command): void {

@@ -54,7 +54,7 @@ describe('usage', () => {
     const user = createUser({ quota: { 'gemini-5h': { remaining: 0.2, resetTime } } });
     expect((await user.run('usage', '--cached')).code).toBe(1);
     expect((await user.run('usage')).stdout).toMatch(/██░{8} +20% left, resets .*\n +at this pace it runs out/);
-    const { windows } = await user.json('usage', '--cached');
+    const { windows } = await user.json('usage', '--cached', '--account', 'default');
     expect(windows).toContainEqual(expect.objectContaining({ remaining: 0.2, runsOutAt: expect.any(Number) }));
     expect(user.sim.starts('usage')).toHaveLength(1);
   });
@@ -82,7 +82,9 @@ test('stats sums up the log, and filters by model, account and period', async ()
   expect(stdout).toContain('3, with 1 error (1 quota)');
   expect(stdout).toMatch(/gemini-x +2 +0 +2K +80 +75% +2s +500ms/);
   expect(stdout).toMatch(/^[A-Z]\w\w {2}·*██·*$/m);
-  expect(stdout).toMatch(/✗ .* work +claude-y +route claude-\*/);
+  expect(stdout).toMatch(/✗ .* work +claude-y +failed: quota; route claude-\*/);
+  expect(stdout).not.toContain('no route matched');
+  expect(stdout).not.toContain('$');
   const requests = async (...flags: string[]) => (await user.json('stats', ...flags)).total.requests;
   const filtered = [
     requests('-m', 'gemini-*'),

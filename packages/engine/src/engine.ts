@@ -4,6 +4,7 @@ import { Catalog } from './catalog/catalog.ts';
 import type { Route } from './catalog/route.ts';
 import type { EngineConfig } from './config/config.ts';
 import { Conversations } from './conversations/conversations.ts';
+import { Prices } from './cost/prices.ts';
 import { AgyError } from './errors/agy-error.ts';
 import { closedError } from './errors/transport-errors.ts';
 import type { BackgroundJob } from './events/events.ts';
@@ -30,6 +31,7 @@ export class Engine {
   readonly installation: Installation;
   readonly catalog: Catalog;
   readonly conversations: Conversations;
+  readonly prices: Prices;
   /** `change` is sent when an agy process or a background job has started or ended. */
   readonly events = new EventEmitter<{ change: [] }>().setMaxListeners(0);
   private readonly limiters = new Map<string, Limiter>();
@@ -41,9 +43,10 @@ export class Engine {
     this.installation = new Installation(config);
     this.catalog = new Catalog(config.stateDir, this.installation);
     this.conversations = new Conversations(config.stateDir);
-    const { installation, catalog, conversations, turns } = this;
+    this.prices = new Prices(config);
+    const { installation, catalog, conversations, prices, turns } = this;
     this.turnContext = {
-      ...{ config, installation, catalog, conversations, turns },
+      ...{ config, installation, catalog, conversations, prices, turns },
       limiter: (account) => this.limiter(account),
       transportFor: (spec) => this.transportFor(spec),
     };

@@ -1,4 +1,5 @@
 import type { Part } from '@opencode-agy/chat';
+import type { PriceList } from '@opencode-agy/engine';
 
 /** What the provider needs from an OpenCode that has the plugin. */
 export interface Host {
@@ -14,6 +15,8 @@ export interface Host {
   tellTui(message: object): void;
   /** Has the host call the session's agy model with `wakeText`. False if it cannot now. */
   wake(sessionId: string): Promise<boolean>;
+  /** The prices in the host's own catalogue of models. */
+  prices(): Promise<PriceList>;
   title(sessionId: string): Promise<string | undefined>;
   setTitle(sessionId: string, title: string): Promise<void>;
 }

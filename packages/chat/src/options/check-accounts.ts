@@ -1,4 +1,4 @@
-import { accountNames, defaultAccount, type EngineConfig } from '@opencode-agy/engine';
+import { accountNames, defaultAccount, type EngineConfig, paysPerToken } from '@opencode-agy/engine';
 
 /** Lower case only, because the name is also a folder's on file systems that ignore case. */
 export const isAccountName = (name: string): boolean =>
@@ -15,6 +15,7 @@ export function checkAccounts(config: EngineConfig, givenNames: string[]): strin
     ...checkFallback(config),
     ...checkKeys(config),
     ...checkLicences(config),
+    ...checkBudgets(config),
   ];
 }
 
@@ -37,6 +38,14 @@ const checkKeys = ({ accounts }: EngineConfig): string[] =>
     .filter(([, { auth, apiKeyEnv }]) => auth === 'api-key' && !apiKeyEnv)
     .slice(1, 2)
     .map(([name]) => `"accounts.${name}.apiKeyEnv" must be set, since only one account can use the key from /connect.`);
+
+const checkBudgets = (config: EngineConfig): string[] =>
+  Object.entries(config.accounts)
+    .filter(([name, { dailyBudgetUsd }]) => dailyBudgetUsd !== undefined && !paysPerToken(config, name))
+    .map(
+      ([name]) =>
+        `"accounts.${name}.dailyBudgetUsd" is only for an account that pays per token, and not for a subscription.`,
+    );
 
 const checkLicences = ({ accounts }: EngineConfig): string[] =>
   Object.entries(accounts).flatMap(([name, account]) =>

@@ -10,6 +10,7 @@ export interface ChatsOptions extends EngineConfig {
   workdirMode: 'session' | 'scratch';
   scratchRoot: string;
   imageInput: boolean;
+  models: Record<string, ModelOptions>;
 }
 
 /** The rest is for the front ends. */
@@ -19,7 +20,6 @@ export interface Options extends ChatsOptions {
   toolCards: 'changes' | 'all' | 'none';
   tools: 'agy' | 'both' | 'opencode';
   prewarm: boolean;
-  models: Record<string, ModelOptions>;
 }
 
 /** What OpenCode adds to a provider's options, or reads from them for itself. */

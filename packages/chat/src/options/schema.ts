@@ -21,6 +21,10 @@ const whole = (least: number, most = Number.MAX_SAFE_INTEGER): z.ZodMiniType<num
 };
 // A timer fires at once when it is set past 2^31 ms.
 const milliseconds = (least: number): z.ZodMiniType<number> => whole(least, 2 ** 31 - 1);
+const dollars = fromText(
+  /^(0|[1-9]\d*)(\.\d+)?$/,
+  z.number('a number of dollars').check(z.gte(0, 'a number of dollars from 0 up')),
+);
 const withHome = z.pipe(
   text,
   z.transform((path) => path.replace(/^~(?=$|[\\/])/, homedir)),
@@ -66,11 +70,15 @@ const account = fields({
   location: z.optional(text),
   tools: z.optional(tools),
   automation: z.optional(flag),
+  dailyBudgetUsd: z.optional(dollars),
 });
 
 const model = fields({
   name: z.optional(text),
   limit: z.optional(fields({ context: z.optional(whole(0)), output: z.optional(whole(0)) })),
+  cost: z.optional(
+    fields({ input: dollars, output: dollars, cache_read: z.optional(dollars), cache_write: z.optional(dollars) }),
+  ),
   variants: z.optional(named(fields({ agyModelId: text }))),
 });
 

@@ -49,11 +49,14 @@ export interface AccountOptions {
   location?: string;
   tools?: AgyOptions['tools'];
   automation?: boolean;
+  dailyBudgetUsd?: number;
 }
 
 export interface ModelOptions {
   name?: string;
   limit?: { context?: number; output?: number };
+  /** In dollars for a million tokens. */
+  cost?: { input: number; output: number; cache_read?: number; cache_write?: number };
   variants?: Record<string, { agyModelId: string }>;
 }
 

@@ -1,8 +1,10 @@
 import { relative } from 'node:path';
 import { isInside, oneLine, type Step } from '@opencode-agy/engine';
 
+type Labelled = Pick<Step, 'name' | 'action' | 'input' | 'directory'>;
+
 /** The tool and its most telling parameter, on one harmless line. */
-export function stepLabel(step: Step): string {
+export function stepLabel(step: Labelled): string {
   const parameter = mostTelling(step);
   return `${oneLine(step.name, 60)}${parameter ? ` (${oneLine(parameter[0], 30)}: ${oneLine(parameter[1])})` : ''}`;
 }
@@ -10,7 +12,7 @@ export function stepLabel(step: Step): string {
 export const shortPath = (path: string, directory: string): string =>
   isInside(directory, path) ? relative(directory, path) || '.' : path;
 
-function mostTelling({ action, input, directory }: Step): [name: string, value: string] | undefined {
+function mostTelling({ action, input, directory }: Labelled): [name: string, value: string] | undefined {
   switch (action.kind) {
     case 'command':
       return ['command', action.command];

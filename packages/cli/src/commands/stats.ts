@@ -1,29 +1,42 @@
-import { type Stats, type Summary, summarise } from '@opencode-agy/engine';
+import {
+  costLegend,
+  describeSummary,
+  type Stats,
+  shortCost,
+  shortCount,
+  summarise,
+  unrouted,
+} from '@opencode-agy/engine';
 import parseDuration from 'parse-duration';
 import prettyMs from 'pretty-ms';
 import { openEngine } from '../config/user-config.ts';
 import { badInput } from '../errors/errors.ts';
-import { count, marks, paint, print, printJson, table } from '../terminal/output.ts';
+import { fittingTable, marks, paint, print, printJson, wrap } from '../terminal/output.ts';
 
 interface StatsFlags {
   model?: string;
   account?: string;
   since?: string;
+  all?: boolean;
   json?: boolean;
 }
 
-export async function stats({ model, account, since, json }: StatsFlags): Promise<void> {
+export async function stats({ model, account, since, all, json }: StatsFlags): Promise<void> {
   // The account is not looked up in the config, because the log also holds removed ones.
-  const filter = { model: model?.replace(/^agy\//, ''), account, since: since ? startOf(since) : undefined };
-  const found = await summarise((await openEngine()).config.stateDir, filter);
+  const filter = { model: model?.replace(/^agy\//, ''), account, all, since: since ? startOf(since) : undefined };
+  const engine = await openEngine();
+  const found = await summarise(engine, filter);
   if (json) return printJson(found);
-  if (found.total.requests === 0) return print(model || account || since ? 'No requests match.' : 'No requests yet.');
+  if (found.byModel.length === 0) return print(model || account || since ? 'No requests match.' : 'No requests yet.');
+  const hasCost = found.total.cost !== undefined;
+  const hasRoutes = Object.keys(engine.config.routes).length > 0;
   const sections = [
-    totals(found.total),
-    breakdown('model', found.byModel),
-    breakdown('account', found.byAccount),
-    heatMap(found.heatMap),
-    latest(found.latest),
+    describeSummary(found.total).map(([label, value]) => paint('bold', label.padEnd(12)) + wrap(value, 12)),
+    ...(found.bySource ? [breakdown('source', found.bySource, hasCost)] : []),
+    breakdown('model', found.byModel, hasCost),
+    breakdown('account', found.byAccount, hasCost),
+    ...(found.total.requests > 0 ? [heatMap(found.heatMap), latest(found.latest, { hasCost, hasRoutes })] : []),
+    ...(hasCost ? [[paint('dim', wrap(costLegend))]] : []),
   ];
   print(sections.map((lines) => lines.join('\n')).join('\n\n'));
 }
@@ -36,31 +49,20 @@ function startOf(period: string): number {
   throw badInput(`--since must be a period such as 24h or 7d, or a date such as 2027-01-31, got "${period}".`);
 }
 
-function totals(total: Summary): string[] {
-  const { requests, cancelled, errors, errorKinds, tokens, cacheShare, latencyMs, firstTextMs } = total;
-  const kinds = Object.entries(errorKinds).map(([kind, amount]) => `${amount} ${kind}`);
-  const spread = (times: Summary['latencyMs']): string => `${time(times?.median)} median, ${time(times?.p95)} p95`;
-  const input = `${short(tokens.input + tokens.cacheRead)} in (${percent(cacheShare)} from the cache)`;
-  return Object.entries({
-    Requests: `${requests}, with ${count(errors, 'error')}${errors ? ` (${kinds.join(', ')})` : ''} and ${cancelled} stopped`,
-    Tokens: `${input}, ${short(tokens.output)} out (${short(tokens.thinking)} thinking)`,
-    Latency: spread(latencyMs),
-    'First text': spread(firstTextMs),
-  }).map(([label, value]) => paint('bold', label.padEnd(12)) + value);
-}
-
-function breakdown(title: string, groups: Stats['byModel']): string[] {
-  const rows = groups.map(({ name, requests, errors, tokens, cacheShare, latencyMs, firstTextMs }) => [
+function breakdown(title: string, groups: Stats['byModel'], hasCost: boolean): string[] {
+  const rows = groups.map(({ name, requests, errors, tokens, cost, cacheShare, latencyMs, firstTextMs }) => [
     paint('cyan', name),
+    ...(hasCost ? [cost ? shortCost(cost) : '-'] : []),
     String(requests),
     String(errors),
-    short(tokens.input + tokens.cacheRead),
-    short(tokens.output),
-    percent(cacheShare),
+    shortCount(tokens.input + tokens.cacheRead),
+    shortCount(tokens.output),
+    `${Math.round(cacheShare * 100)}%`,
     time(latencyMs?.median),
     time(firstTextMs?.median),
   ]);
-  return table([title, 'reqs', 'errors', 'in', 'out', 'cache', 'latency', '1st text'], rows, 1);
+  const header = [title, ...(hasCost ? ['cost'] : []), 'reqs', 'errors', 'in', 'out', 'cache', 'latency', '1st text'];
+  return fittingTable(header, rows, 1);
 }
 
 function heatMap(weekdays: number[][]): string[] {
@@ -77,20 +79,24 @@ function heatMap(weekdays: number[][]): string[] {
   ];
 }
 
-function latest(records: Stats['latest']): string[] {
+function latest(records: Stats['latest'], { hasCost, hasRoutes }: { hasCost: boolean; hasRoutes: boolean }): string[] {
   const outcomes = { done: marks.ok, cancelled: marks.skip, failed: marks.fail };
-  const rows = records
-    .slice(0, 10)
-    .map(({ at, account, model, route, outcome }) => [
+  const rows = records.slice(0, 10).map(({ at, account, model, route, outcome, errorKind = 'failed', cost }) => {
+    const ending = {
+      done: '',
+      cancelled: 'stopped',
+      failed: errorKind === 'failed' ? 'failed' : `failed: ${errorKind}`,
+    };
+    const why = hasRoutes || route !== unrouted ? route : '';
+    return [
       `${outcomes[outcome]} ${prettyMs(Math.max(1000, Date.now() - at), { compact: true })} ago`,
       account,
       model,
-      route,
-    ]);
-  return table(['latest', 'account', 'model', 'why there'], rows);
+      ...(hasCost ? [cost ? shortCost(cost) : '-'] : []),
+      [ending[outcome], why].filter(Boolean).join('; '),
+    ];
+  });
+  return fittingTable(['latest', 'account', 'model', ...(hasCost ? ['cost'] : []), 'note'], rows);
 }
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-const short = (amount: number): string => compact.format(amount);
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
 const time = (ms: number | undefined): string => (ms === undefined ? '-' : prettyMs(ms, { unitCount: 2 }));

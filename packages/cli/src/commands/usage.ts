@@ -1,25 +1,76 @@
-import { describeQuota, fetchQuota, readQuota, resolveAccount, runsOutAt } from '@opencode-agy/engine';
-import { openEngine } from '../config/user-config.ts';
-import { paint, print, printJson } from '../terminal/output.ts';
+import {
+  describeQuota,
+  describeSpending,
+  type Engine,
+  fetchQuota,
+  type QuotaReading,
+  readQuota,
+  resolveAccount,
+  runsOutAt,
+  type Spending,
+  spentToday,
+} from '@opencode-agy/engine';
+import { openEngine, selectAccounts } from '../config/user-config.ts';
+import { exitCodeOf, messageOf } from '../errors/errors.ts';
+import { paint, print, printJson, warn, wrap } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
 interface UsageFlags {
-  account: string;
+  account?: string;
   cached?: boolean;
   json?: boolean;
 }
 
-export async function usage({ account: name, cached, json }: UsageFlags): Promise<void> {
-  const engine = await openEngine();
-  const account = resolveAccount(engine.config, name);
-  const reading = cached
-    ? readQuota(engine.config.stateDir, name)
-    : await withSpinner('Asking agy for its quota', () => fetchQuota(engine, account));
-  if (!reading) throw new Error(`The quota of "${name}" has not been read yet. Run this without --cached.`);
-  if (!json) return print(...describeQuota(reading, Date.now()).map(colour));
-  const windows = reading.windows.map((window) => ({ ...window, runsOutAt: runsOutAt(window, reading.at) }));
-  printJson({ account: name, at: reading.at, windows });
+interface AccountUse {
+  account: string;
+  quota?: QuotaReading;
+  today?: Spending;
+  /** Why there is no quota to show. */
+  error?: unknown;
 }
+
+export async function usage({ account, cached = false, json }: UsageFlags): Promise<void> {
+  const engine = await openEngine();
+  const read = (): Promise<AccountUse[]> =>
+    Promise.all(selectAccounts(engine, account).map((name) => useOf(engine, name, cached)));
+  const all = await (cached ? read() : withSpinner('Asking agy for its quota', read));
+  const shown = all.filter(({ quota, today }) => quota ?? today);
+  for (const use of all) if (use.error) warn(`${all.length > 1 ? `${use.account}: ` : ''}${messageOf(use.error)}`);
+  // Somebody who uses only a key need not be signed in as well.
+  if (shown.length === 0) process.exitCode = exitCodeOf(all[0]?.error);
+  else if (json) printJson(account === undefined ? all.map(toJson) : all.map(toJson)[0]);
+  else print(shown.map((use) => describe(use, all.length > 1).join('\n')).join('\n\n'));
+}
+
+async function useOf(engine: Engine, account: string, cached: boolean): Promise<AccountUse> {
+  const today = await spentToday(engine, account);
+  const resolved = resolveAccount(engine.config, account);
+  if (resolved.auth === 'api-key') return { account, today };
+  try {
+    const quota = cached ? readQuota(engine.config.stateDir, account) : await fetchQuota(engine, resolved);
+    if (!quota) throw new Error(`The quota of "${account}" has not been read yet. Run this without --cached.`);
+    return { account, quota, today };
+  } catch (error) {
+    return { account, today, error };
+  }
+}
+
+const toJson = ({ account, quota, today, error }: AccountUse): object => ({
+  ...{ account, at: quota?.at, today, error: error ? messageOf(error) : undefined },
+  windows: quota?.windows.map((window) => ({ ...window, runsOutAt: runsOutAt(window, quota.at) })) ?? [],
+});
+
+function describe({ account, quota, today }: AccountUse, isNamed: boolean): string[] {
+  return [
+    ...(isNamed ? [paint('cyan', `${account} account`)] : []),
+    ...(quota ? describeQuota(quota, Date.now()).map(fit).map(colour) : []),
+    ...(today ? [`${describeSpending(today)} ${paint('dim', '(an estimate)')}`] : []),
+  ];
+}
+
+/** A narrow terminal would break the line inside a date. */
+const fit = (line: string): string =>
+  line.replace(/^( *)(.*)/, (_, indent, rest) => indent + wrap(rest, indent.length));
 
 function colour(line: string, index: number, lines: string[]): string {
   if (index === lines.length - 1) return paint('dim', line);

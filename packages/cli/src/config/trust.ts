@@ -21,7 +21,7 @@ const harmless = new Set([
   ...['timeoutMs', 'idleTimeoutMs', 'keepWarmMs', 'terminationGraceMs', 'toolWaitMs'],
   ...['limits', 'routes', 'fallback', 'models'],
 ]);
-const harmlessInAccount = new Set(['auth', 'automation', 'tools']);
+const harmlessInAccount = new Set(['auth', 'automation', 'tools', 'dailyBudgetUsd']);
 
 export function riskyOptions(sources: ConfigSource[]): RiskyOption[] {
   return optionPlaces(sources.filter(({ scope }) => scope === 'project')).flatMap((place) => {

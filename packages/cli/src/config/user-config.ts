@@ -1,7 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Options, readOptions } from '@opencode-agy/chat';
 import { type AgyError, accountNames, Engine, resolveAccount } from '@opencode-agy/engine';
-import { type ConfigSource, type HostVersion, merge, readConfigSources } from '@opencode-agy/opencode-adapter';
+import {
+  type ConfigSource,
+  cachedPrices,
+  type HostVersion,
+  merge,
+  readConfigSources,
+} from '@opencode-agy/opencode-adapter';
 import { badInput } from '../errors/errors.ts';
 import { findOpenCode, versionOf } from '../opencode/find-opencode.ts';
 import { pluginPlaces, providerPlaces } from './option-places.ts';
@@ -64,8 +70,16 @@ export class UserConfig {
 }
 
 /** The engine that the plugin would have in this folder. */
-export const openEngine = async (): Promise<Engine> =>
-  new Engine((await UserConfig.trusted(await versionToRead())).validOptions());
+export const openEngine = async (): Promise<Engine> => withPrices(new Engine(await openOptions()));
+
+export const openOptions = async (): Promise<Options> =>
+  (await UserConfig.trusted(await versionToRead())).validOptions();
+
+/** OpenCode 2 keeps its catalogue in a database. Then the engine has only what the plugin last gave it. */
+function withPrices(engine: Engine): Engine {
+  engine.prices.useList(async () => (await cachedPrices()) ?? {});
+  return engine;
+}
 
 /** Starting OpenCode takes a second, so it is asked for its version only if that changes the options. */
 export async function versionToRead(): Promise<HostVersion> {

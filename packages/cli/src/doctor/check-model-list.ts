@@ -1,10 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { oneLine, orUndefined, plainText } from '@opencode-agy/engine';
-import { type ConfigSource, inlineConfig, merge } from '@opencode-agy/opencode-adapter';
+import {
+  type ConfigSource,
+  inlineConfig,
+  merge,
+  type OpenCodeOutput,
+  runOpenCode,
+} from '@opencode-agy/opencode-adapter';
 import { hiddenLists, isThisInstall, pluginEntries } from '../config/plugin-entries.ts';
 import type { UserConfig } from '../config/user-config.ts';
 import type { OpenCode } from '../opencode/find-opencode.ts';
-import { type OpenCodeOutput, runOpenCode } from '../opencode/run-opencode.ts';
 import type { Finding } from '../terminal/findings.ts';
 import { count, withTilde } from '../terminal/output.ts';
 

@@ -1,12 +1,11 @@
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { isAtLeast } from '@opencode-agy/engine';
-import { type HostVersion, readConfigSources } from '@opencode-agy/opencode-adapter';
+import { type HostVersion, readConfigSources, runOpenCode } from '@opencode-agy/opencode-adapter';
 import which from 'which';
 import { engines } from '../../../../package.json';
 import type { Finding } from '../terminal/findings.ts';
 import { withTilde } from '../terminal/output.ts';
-import { runOpenCode } from './run-opencode.ts';
 
 export interface OpenCode {
   path: string;

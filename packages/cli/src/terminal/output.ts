@@ -45,6 +45,18 @@ export function printList(header: string[], rows: string[][]): void {
   print(...(stdout.isTTY ? table(header, rows) : rows.map((row) => row.join('\t'))));
 }
 
+/** A table whose last columns are left out where the terminal would break its rows. */
+export function fittingTable(header: string[], rows: string[][], rightFrom?: number): string[] {
+  const lines = table(header, rows, rightFrom);
+  const fits = !stdout.columns || lines.every((line) => stripVTControlCharacters(line).length <= stdout.columns);
+  if (fits || header.length === 1) return lines;
+  return fittingTable(
+    header.slice(0, -1),
+    rows.map((row) => row.slice(0, -1)),
+    rightFrom,
+  );
+}
+
 /** The columns from `rightFrom` on are aligned to the right. */
 export function table(header: string[], rows: string[][], rightFrom = header.length): string[] {
   const all = [header.map((title) => paint('dim', title.toUpperCase())), ...rows];

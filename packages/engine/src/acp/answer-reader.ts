@@ -63,7 +63,8 @@ export class AnswerReader {
   /** Only the size of the call is known. What the conversation held before it is taken to come from the cache. */
   modelCall(size: number): void {
     const cacheRead = this.context <= size ? this.context : 0;
-    this.estimated = addUsage(this.estimated, { ...noUsage, input: size - cacheRead, cacheRead, context: size });
+    const call: Usage = { ...noUsage, input: size - cacheRead, cacheRead, context: size, isEstimate: true };
+    this.estimated = addUsage(this.estimated, call);
     this.context = size;
     this.hasHadModelCall = true;
     this.isInModelCall = false;

@@ -65,6 +65,10 @@ export function findModel(models: Model[], typed: string): string {
   throw unknownModel(models, typed);
 }
 
+/** The id for a display name. That of a model that is no longer listed is spelt as agy spells its ids. */
+export const idOfName = (models: Model[], name: string): string =>
+  models.find((model) => model.name === name)?.id ?? (name.toLowerCase().match(/[a-z\d.]+/g) ?? []).join('-');
+
 const shortForms: Record<string, string> = { hi: 'high', med: 'medium', lo: 'low', xhi: 'xhigh' };
 
 const words = (text: string): string[] =>

@@ -11,6 +11,8 @@ export interface Route {
   reason: string;
 }
 
+export const unrouted = 'no route matched';
+
 /** Reads `<model>` or `<account>/<model>`. `stayOn` is the account that the chat is already on. */
 export function route(config: EngineConfig, id: string, stayOn?: string): Route {
   const slash = id.indexOf('/');
@@ -22,7 +24,7 @@ export function route(config: EngineConfig, id: string, stayOn?: string): Route 
       [name, familyOf(name)].some((candidate) => picomatch.isMatch(candidate, pattern, { nocase: true })),
     ) ?? [];
   if (stayOn && stayOn !== routed) return { account: stayOn, model, reason: 'the chat stays on its account' };
-  return { account: routed, model, reason: glob ? `route ${glob}` : 'no route matched' };
+  return { account: routed, model, reason: glob ? `route ${glob}` : unrouted };
 }
 
 /** Where to go, in order, when the quota of `from` is spent. Never to another personal sign-in. */

@@ -28,6 +28,8 @@ export interface EngineConfig {
   routes: Record<string, string>;
   /** The models that take a turn when a quota is spent, in order. */
   fallback: string[];
+  /** By `<model>` or `<account>/<model>`. */
+  models: Record<string, { cost?: Rates }>;
 }
 
 export interface AccountOptions {
@@ -39,7 +41,20 @@ export interface AccountOptions {
   location?: string;
   tools?: 'agy' | 'both' | 'opencode';
   automation?: boolean;
+  dailyBudgetUsd?: number;
 }
+
+/** In dollars for a million tokens. */
+export interface Rates {
+  input: number;
+  output: number;
+  cache_read?: number;
+  cache_write?: number;
+}
+
+/** Every other sign-in is paid for by a subscription. */
+export const paysPerToken = ({ accounts }: EngineConfig, account: string): boolean =>
+  accounts[account]?.auth === 'api-key' || accounts[account]?.auth === 'enterprise';
 
 export function defaultConfig(): EngineConfig {
   return {
@@ -56,6 +71,7 @@ export function defaultConfig(): EngineConfig {
     accounts: {},
     routes: {},
     fallback: [],
+    models: {},
   };
 }
 

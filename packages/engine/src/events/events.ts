@@ -137,11 +137,22 @@ export interface TurnEnd {
   isCut?: boolean;
   error?: AgyError;
   usage: Usage;
+  /** agy has used more than `usage` says, or some of it is a guess. */
+  isIncomplete?: boolean;
+  /** Missing on a subscription, and when nothing was sent. */
+  cost?: Cost;
   /** Set once a conversation was open. */
   conversationId?: string;
   account: string;
   model?: string;
   firstTextMs?: number;
+}
+
+/** An estimate, from agy's counts and a list of prices. */
+export interface Cost {
+  /** Undefined when no price is known. */
+  usd?: number;
+  isIncomplete: boolean;
 }
 
 /** Token counts, summed over the model calls of a turn. */
@@ -155,6 +166,8 @@ export interface Usage {
   thinking: number;
   /** The size of the conversation now: the last model call, input and output. */
   context: number;
+  /** agy did not count some of the calls, and they were guessed from their size. */
+  isEstimate?: true;
 }
 
 export const noUsage: Usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, thinking: 0, context: 0 };
@@ -166,4 +179,5 @@ export const addUsage = (earlier: Usage, later: Usage): Usage => ({
   output: earlier.output + later.output,
   thinking: earlier.thinking + later.thinking,
   context: later.context || earlier.context,
+  ...((earlier.isEstimate || later.isEstimate) && { isEstimate: true }),
 });

@@ -24,6 +24,8 @@ const roles = new Map<string, TranscriptEntry['role']>([
   ['PLANNER_RESPONSE', 'assistant'],
 ]);
 
+const rowStart = Buffer.from('{"step_index":');
+
 const row = z.object({
   step_index: z.number(),
   type: z.string(),
@@ -35,7 +37,7 @@ const row = z.object({
 export function parseRow(line: Buffer): Row | undefined {
   const skipped = skipUnparsed(line);
   if (skipped) return skipped;
-  const { data } = row.safeParse(orUndefined(() => JSON.parse(line.toString())));
+  const { data } = row.safeParse(parseLine(line));
   if (!data) return undefined;
   const step = data.step_index;
   const role = roles.get(data.type);
@@ -45,16 +47,27 @@ export function parseRow(line: Buffer): Row | undefined {
   return { step, entry, isPrompt: role === 'user' };
 }
 
+/** A row that was cut short has no line end, so the next one follows on the same line. */
+export function parseLine(line: Buffer): unknown {
+  const from = (start: number): unknown => orUndefined(() => JSON.parse(line.toString('utf8', start)));
+  return from(0) ?? from(Math.max(0, line.lastIndexOf(rowStart)));
+}
+
 /** Tool calls and their output are most of a transcript, and agy's field order tells them apart without parsing. */
-function skipUnparsed(line: Buffer): Row | undefined {
+export function peek(line: Buffer): { step: number; type: string } | undefined {
   const [, step, type] =
     /^\{"step_index":(\d+),"source":"\w*","type":"(\w+)"/.exec(line.toString('latin1', 0, 120)) ?? [];
-  if (!type || line.at(-1) !== '}'.charCodeAt(0)) return undefined;
-  return roles.has(type) && line.includes('"content"') ? undefined : { step: Number(step) };
+  const isWhole = line.at(-1) === '}'.charCodeAt(0) && !line.includes(rowStart, 1);
+  return type && isWhole ? { step: Number(step), type } : undefined;
+}
+
+function skipUnparsed(line: Buffer): Row | undefined {
+  const head = peek(line);
+  return !head || (roles.has(head.type) && line.includes('"content"')) ? undefined : { step: head.step };
 }
 
 /** agy wraps what the user wrote, and adds notes of its own after it. */
-function userRequest(content: string): string {
+export function userRequest(content: string): string {
   const opening = '<USER_REQUEST>';
   if (!content.startsWith(opening)) return content;
   const end = content.lastIndexOf('</USER_REQUEST>');

@@ -80,7 +80,7 @@ const changedAt = (path: string): Promise<number | undefined> =>
   );
 
 /** A transcript may hold each argument as JSON text. */
-function decoded(args: Record<string, unknown> = {}): Record<string, unknown> {
+export function decoded(args: Record<string, unknown> = {}): Record<string, unknown> {
   const decode = (value: unknown): unknown =>
     (typeof value === 'string' && value.startsWith('"') && orUndefined(() => JSON.parse(value))) || value;
   return Object.fromEntries(Object.entries(args).map(([key, value]) => [key, decode(value)]));

@@ -11,9 +11,9 @@ const newline = 10;
 export async function readTranscript(
   agyDir: string,
   conversationId: string,
-  { limit }: { limit: number },
+  { limit, app }: { limit: number; app?: string },
 ): Promise<TranscriptEntry[]> {
-  for (const path of locateTranscripts(agyDir, conversationId)) {
+  for (const path of locateTranscripts(agyDir, conversationId, app)) {
     const entries = await readTail(path, limit).catch(() => []);
     if (entries.length > 0) return entries;
   }

@@ -14,6 +14,9 @@ export interface ConversationSummary {
   updatedAt: number;
 }
 
+/** What to call a conversation that begins with this text. Undefined leaves it out. */
+export type Naming = (prompt: string) => string | undefined;
+
 type SummaryRow = Record<string, unknown>;
 
 /** The part of `node:sqlite` that is used. Node 20 has neither the module nor its types. */
@@ -29,14 +32,14 @@ export const pageSize = 1000;
 
 // Leaves out agy's own subagents, and sessions that never got a prompt.
 const query = `
-  SELECT rowid AS place, conversation_id AS id, substr(coalesce(nullif(title, ''), preview), 1, 1000) AS title,
+  SELECT rowid AS place, conversation_id AS id, substr(title, 1, 1000) AS title, substr(preview, 1, 1000) AS preview,
     last_modified_time AS time, workspace_uris AS uris
   FROM conversation_summaries WHERE rowid > ? AND step_count > 0 AND coalesce(parent_conversation_id, '') = ''
   ORDER BY rowid LIMIT ${pageSize}`;
 
 /** What agy's summaries database lists. Empty when this runtime cannot read it, or it has other columns. */
-export async function readSummaries(agyDir: string): Promise<ConversationSummary[]> {
-  const path = locate(agyDir, 'conversation_summaries.db');
+export async function readSummaries(agyDir: string, app: string, nameOf: Naming): Promise<ConversationSummary[]> {
+  const path = locate(agyDir, 'conversation_summaries.db', 'isFile', app);
   if (!path) return [];
   const specifier = 'node:sqlite';
   const sqlite: Sqlite | undefined = await import(specifier).catch(() => undefined);
@@ -44,19 +47,19 @@ export async function readSummaries(agyDir: string): Promise<ConversationSummary
   // Even a read-only connection creates the write-ahead files. Without them no agy has it open, so they are not needed.
   const names = existsSync(`${path}-wal`) ? [path] : [`${pathToFileURL(path)}?immutable=1`, path];
   for (const name of names) {
-    const summaries = await select(sqlite, name).catch(() => undefined);
+    const summaries = await select(sqlite, name, nameOf).catch(() => undefined);
     if (summaries) return summaries;
   }
   return [];
 }
 
-async function select({ DatabaseSync }: Sqlite, path: string): Promise<ConversationSummary[]> {
+async function select({ DatabaseSync }: Sqlite, path: string, nameOf: Naming): Promise<ConversationSummary[]> {
   const database = new DatabaseSync(path, { readOnly: true });
   try {
     const statement = database.prepare(query);
     const summaries: ConversationSummary[] = [];
     for (let rows = statement.all(0); rows.length > 0; rows = statement.all(rows.at(-1)?.place)) {
-      summaries.push(...parseSummaries(rows));
+      summaries.push(...parseSummaries(rows, nameOf));
       await nextTurn();
     }
     return summaries;
@@ -65,15 +68,18 @@ async function select({ DatabaseSync }: Sqlite, path: string): Promise<Conversat
   }
 }
 
-export function parseSummaries(rows: SummaryRow[]): ConversationSummary[] {
+export function parseSummaries(rows: SummaryRow[], nameOf: Naming = (prompt) => prompt): ConversationSummary[] {
   // Thousands of conversations share a few folders.
   const directories = new Map<unknown, string | undefined>();
-  return rows.flatMap(({ id, title, time, uris }) => {
+  return rows.flatMap(({ id, title, preview, time, uris }) => {
     if (typeof id !== 'string' || !isConversationId(id)) return [];
+    const opening = nameOf(asText(preview));
+    const name = asText(title) ? nameOf(asText(title)) : opening;
+    if (opening === undefined || name === undefined) return [];
     if (!directories.has(uris)) directories.set(uris, firstDirectory(uris));
     // As in `2026-11-20 02:15:00.5+00:00`, with the year 1 for "never".
     const updatedAt = Math.max(Date.parse(asText(time).replace(' ', 'T')) || 0, 0);
-    return { id, title: oneLine(asText(title)) || id, directory: directories.get(uris), updatedAt };
+    return { id, title: oneLine(name) || id, directory: directories.get(uris), updatedAt };
   });
 }
 

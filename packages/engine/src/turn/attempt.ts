@@ -2,6 +2,7 @@ import { personalPlanNotice } from '../accounts/personal-plan.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Content } from '../events/events.ts';
 import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
+import { checkBudget, preparePrice } from '../usage/budget.ts';
 import type { Claims } from './claims.ts';
 import type { TurnContext } from './context.ts';
 import { converse } from './converse.ts';
@@ -44,6 +45,7 @@ export class Attempt {
     const { context, spec, turn, claims } = this;
     const transport = await context.transportFor(spec);
     if (delivery.resume) await claims.lock(delivery.resume.id);
+    await checkBudget(context, spec.account.name);
     await claims.takeSlot(spec);
     const resumed = await this.resume(transport, delivery);
     const conversation = resumed ?? (await transport.open(spec));
@@ -52,10 +54,12 @@ export class Attempt {
     try {
       if (!resumed) await claims.lock(conversation.id);
       this.describe(conversation);
+      await preparePrice(context, spec.account.name, conversation.model?.id);
       await conversation.hook?.prepare();
       turn.signal.throwIfAborted();
       const first = messages.compose(delivery, { isNew: !resumed, callsToGo: 0 });
       this.sentTo = conversation.id;
+      turn.sentTo.add(conversation.id);
       this.reader = new TurnReader(context, spec, turn, conversation);
       const ending = await converse(this.reader, first, messages);
       isAnswered = ending === 'done' && !this.reader.denial;

@@ -14,19 +14,20 @@ interface TurnFacts {
 }
 
 /** A turn with its time limit running, which is logged when it ends. */
-export function openTurn({ config, turns }: TurnContext, facts: TurnFacts): Turn {
+export function openTurn({ config, turns, prices }: TurnContext, facts: TurnFacts): Turn {
   const [at, startedAt] = [Date.now(), performance.now()];
-  const turn = new Turn(facts.route.account);
+  const turn = new Turn(facts.route.account, (result) => prices.costOf(result));
   const { lane, timeoutMs = config.timeoutMs } = facts;
   const timer = timeoutMs ? setTimeout(() => turn.cancel(timedOut(timeoutMs)), timeoutMs).unref() : undefined;
   turns.add(turn);
-  void turn.ended.then(({ account, model, outcome, error, usage, firstTextMs }) => {
+  void turn.ended.then(({ account, model, outcome, error, usage, firstTextMs, isIncomplete, cost }) => {
     turns.delete(turn);
     clearTimeout(timer);
     const latencyMs = Math.round(performance.now() - startedAt);
     const { reason: route, model: asked = 'default' } = facts.route;
     const record = { at, account, model: model ?? asked, lane, route, outcome, usage, latencyMs, firstTextMs };
-    setImmediate(() => logRequest(config.stateDir, { ...record, errorKind: error?.kind }));
+    const spent = { conversations: [...turn.sentTo], isIncomplete, costUsd: cost?.usd };
+    setImmediate(() => logRequest(config.stateDir, { ...record, ...spent, errorKind: error?.kind }));
   });
   return turn;
 }

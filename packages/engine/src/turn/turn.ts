@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { AgyError } from '../errors/agy-error.ts';
 import { EventQueue } from '../events/event-queue.ts';
 import {
+  type Cost,
   noUsage,
   type PermissionRequest,
   type QuestionRequest,
@@ -24,6 +25,8 @@ export class Turn {
   steer?: (delivery: Delivery) => void;
   /** Asked each time that agy has finished. */
   review?: Review;
+  /** The conversations that a message was sent to. */
+  readonly sentTo = new Set<string>();
   private waits = 0;
   private waitsForJobs = true;
   private onWaiting?: (isWaiting: boolean) => void;
@@ -37,7 +40,10 @@ export class Turn {
   private onEnd = (_end: TurnEnd): void => {};
   readonly ended = new Promise<TurnEnd>((resolve) => (this.onEnd = resolve));
 
-  constructor(account: string) {
+  constructor(
+    account: string,
+    private readonly costOf: (result: Turn['result']) => Cost | undefined,
+  ) {
     // Each of a round of parallel tool calls listens.
     setMaxListeners(0, this.stop.signal);
     this.result = { account, usage: noUsage };
@@ -114,6 +120,8 @@ export class Turn {
   emit(event: Exclude<TurnEvent, TurnEnd>): void {
     if (this.isOver) return;
     if (event.type === 'text') this.result.firstTextMs ??= performance.now() - this.startedAt;
+    // agy leaves a subagent's tokens out of its counts.
+    if (event.type === 'job' && event.job.kind === 'subagent') this.result.isIncomplete = true;
     this.deliver(event.type === 'step' ? { type: 'step', step: this.timed(event.step) } : event);
   }
 
@@ -152,6 +160,7 @@ export class Turn {
     this.steer = undefined;
     beforeTelling?.();
     this.closeSteps();
+    if (this.sentTo.size > 0) this.settleCost(how === 'done');
     const end: TurnEnd = AgyError.is(how)
       ? { type: 'end', outcome: 'failed', error: how, ...this.result }
       : { type: 'end', outcome: how, ...this.result };
@@ -163,6 +172,13 @@ export class Turn {
     if (this.listener) this.listener(event);
     else this.queue.push(event);
   });
+
+  /** A model call that is cut short is never counted. */
+  private settleCost(isDone: boolean): void {
+    const { result } = this;
+    if (!isDone || result.usage.isEstimate) result.isIncomplete = true;
+    result.cost = this.costOf(result);
+  }
 
   private timed(step: Step): Step {
     const now = performance.now();

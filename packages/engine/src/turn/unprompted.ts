@@ -27,6 +27,7 @@ export function newsHandler(context: TurnContext, last: LastTurn): (news: News) 
     const { id, model } = news.conversation;
     const turn = openTurn(context, { lane, route: { account: account.name, reason: 'unprompted' } });
     Object.assign(turn.result, { conversationId: id, model: model?.id });
+    turn.sentTo.add(id);
     void follow(context, last, turn, news.conversation);
     if (onAside) onAside({ type: 'unprompted', turn });
     else turn.listen(refuse);

@@ -1,7 +1,9 @@
 import { readSync, writeSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Prices } from '../cost/prices.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
+import type { Cost } from '../events/events.ts';
 import { localDay } from '../limiter/local-time.ts';
 import { day, prune } from '../state/prune.ts';
 import { inFolderOf, readStart, withFile } from '../state/small-file.ts';
@@ -39,6 +41,10 @@ export async function* readRequests(stateDir: string, since = 0): AsyncGenerator
     yield records;
   }
 }
+
+/** Undefined on a subscription, and for a turn that was never sent. */
+export const costOfRow = (prices: Prices, record: RequestRecord): Cost | undefined =>
+  record.conversations?.length === 0 ? undefined : prices.costOf(record);
 
 /** False if the file is somebody else's. */
 function append(path: string, line: string): boolean {

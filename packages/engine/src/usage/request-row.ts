@@ -17,6 +17,11 @@ export interface RequestRecord {
   usage: Usage;
   latencyMs: number;
   firstTextMs?: number;
+  /** The conversations that it was sent to. Missing in rows of the first version. */
+  conversations?: string[];
+  isIncomplete?: boolean;
+  /** At the prices of the time. Missing on a subscription, and when no price was known. */
+  costUsd?: number;
 }
 
 const version = 2;
@@ -41,7 +46,7 @@ export const startsLikeLog = (start: string): boolean =>
 const duration = (ms: number): number => Math.max(0, Math.round(ms));
 
 function tidy(record: RequestRecord): RequestRecord {
-  const { at, account, model, lane, route, outcome, errorKind, usage } = record;
+  const { at, account, model, lane, route, outcome, errorKind, usage, conversations, isIncomplete, costUsd } = record;
   const firstTextMs = record.firstTextMs === undefined ? undefined : duration(record.firstTextMs);
   return {
     at,
@@ -54,6 +59,9 @@ function tidy(record: RequestRecord): RequestRecord {
     usage,
     latencyMs: duration(record.latencyMs),
     firstTextMs,
+    conversations,
+    isIncomplete,
+    costUsd,
   };
 }
 
@@ -80,11 +88,15 @@ function isRecord(value: unknown): value is RequestRecord {
     usage,
     latencyMs,
     firstTextMs = 0,
+    conversations = [],
+    costUsd = 0,
   } = value as RequestRecord;
-  if (!usage) return false;
+  if (!usage || !Array.isArray(conversations)) return false;
   const { input, cacheRead, cacheWrite, output, thinking, context } = usage;
   return (
     [account, model, lane, route, outcome, errorKind].every((text) => typeof text === 'string') &&
-    [at, latencyMs, firstTextMs, input, cacheRead, cacheWrite, output, thinking, context].every(Number.isFinite)
+    [at, latencyMs, firstTextMs, costUsd, input, cacheRead, cacheWrite, output, thinking, context].every(
+      Number.isFinite,
+    )
   );
 }

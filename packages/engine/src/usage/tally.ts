@@ -1,5 +1,6 @@
+import { addCost } from '../cost/cost.ts';
 import type { AgyErrorKind } from '../errors/agy-error.ts';
-import type { Usage } from '../events/events.ts';
+import type { Cost, Usage } from '../events/events.ts';
 import type { RequestRecord } from './request-row.ts';
 
 export interface Summary {
@@ -7,7 +8,9 @@ export interface Summary {
   cancelled: number;
   errors: number;
   errorKinds: Partial<Record<AgyErrorKind, number>>;
-  tokens: Omit<Usage, 'context'>;
+  tokens: Omit<Usage, 'context' | 'isEstimate'>;
+  /** Missing when all of it was on a subscription. */
+  cost?: Cost;
   /** The part of all input that was read from the cache, from 0 to 1. */
   cacheShare: number;
   /** Of the turns that were done: a Stop or a refusal says nothing about speed. */
@@ -27,9 +30,10 @@ export class Tally {
   private readonly tokens = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, thinking: 0 };
   private readonly latencies: number[] = [];
   private readonly firstTexts: number[] = [];
+  private cost?: Cost;
 
-  add({ outcome, errorKind = 'failed', usage, latencyMs, firstTextMs }: RequestRecord): void {
-    const { counts, tokens } = this;
+  add({ outcome, errorKind = 'failed', usage, latencyMs, firstTextMs }: RequestRecord, cost?: Cost): void {
+    const { counts } = this;
     counts.requests++;
     if (outcome === 'done') this.latencies.push(latencyMs);
     if (outcome === 'cancelled') counts.cancelled++;
@@ -38,6 +42,13 @@ export class Tally {
       this.errorKinds.set(errorKind, (this.errorKinds.get(errorKind) ?? 0) + 1);
     }
     if (firstTextMs !== undefined) this.firstTexts.push(firstTextMs);
+    this.addUse(usage, cost);
+  }
+
+  /** Tokens that belong to no request of ours. */
+  addUse(usage: Usage, cost: Cost | undefined): void {
+    const { tokens } = this;
+    this.cost = addCost(this.cost, cost);
     tokens.input += usage.input;
     tokens.cacheRead += usage.cacheRead;
     tokens.cacheWrite += usage.cacheWrite;
@@ -51,6 +62,7 @@ export class Tally {
       ...this.counts,
       errorKinds: Object.fromEntries(this.errorKinds),
       tokens: { ...this.tokens },
+      cost: this.cost,
       cacheShare: cacheRead && cacheRead / (input + cacheRead),
       latencyMs: spread(this.latencies),
       firstTextMs: spread(this.firstTexts),

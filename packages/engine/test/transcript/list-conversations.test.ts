@@ -71,7 +71,7 @@ test('any summary gives a conversation that is safe to show', () => {
     value,
     text.map((path) => JSON.stringify([`file:///${encodeURIComponent(path)}`])),
   );
-  const property = fc.property(fc.record({ id: fc.uuid(), title: value, time: value, uris }), (row) => {
+  const property = fc.property(fc.record({ id: fc.uuid(), title: value, preview: value, time: value, uris }), (row) => {
     const [conversation] = parseSummaries([row]);
     expect(conversation?.title).toMatch(/^\P{Cc}+$/u);
     expect(conversation?.directory ?? '').not.toMatch(/\p{Cc}/u);

@@ -13,10 +13,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { defaultConfig, Engine } from '../../src/index.ts';
 import { day } from '../../src/state/prune.ts';
 import { logRequest } from '../../src/usage/request-log.ts';
 import { type RequestRecord, writeRow } from '../../src/usage/request-row.ts';
-import { summarise } from '../../src/usage/stats.ts';
+import { type StatsFilter, summarise as summariseWith } from '../../src/usage/stats.ts';
+
+const summarise = (stateDir: string, filter?: StatsFilter) =>
+  summariseWith(new Engine({ ...defaultConfig(), stateDir }), filter);
 
 const monday = new Date(2027, 0, 11, 9, 30).getTime();
 const usage = { input: 100, cacheRead: 300, cacheWrite: 5, output: 20, thinking: 7, context: 420 };

@@ -7,4 +7,7 @@ export {
 } from '../config/config-paths.ts';
 export { type ConfigSource, inlineConfig, merge, readConfigSources } from '../config/host-config.ts';
 export { isObject } from '../config/parse-config.ts';
+export { importChat } from '../import/import-chat.ts';
+export { cachedPrices } from '../models/host-prices.ts';
 export { configModels } from '../models/picker.ts';
+export { type OpenCodeOutput, runOpenCode } from '../process/run-opencode.ts';

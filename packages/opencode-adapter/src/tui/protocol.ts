@@ -1,12 +1,10 @@
 // The TUI runs in another thread or process, and knows neither the options nor the engine. It asks the server plugin.
+import type { PastConversation, PastRef } from '@opencode-agy/chat';
 import type { BackgroundJob, ListedArtifact, QuotaReading, TranscriptEntry } from '@opencode-agy/engine';
 import type { TerminalLaunch } from '@opencode-agy/engine/terminal-launch';
+import type { Imported } from '../import/import-chat.ts';
 
-export interface ConversationRef {
-  id: string;
-  account: string;
-  directory?: string;
-}
+export type ConversationRef = PastRef & { title?: string };
 
 /** What a request is about. */
 export interface Subject {
@@ -37,6 +35,9 @@ export interface Answers {
   /** The account that the selected model would use, if that is not the conversation's. */
   link: { otherAccount?: string };
   unlink: object;
+  /** `isHere`: the new chat belongs to this project, so the TUI can show it. */
+  import: Imported & { isHere: boolean };
+  stats: string[];
   handOver: TerminalLaunch;
   resumeCommand: string;
   status: string[];
@@ -73,6 +74,8 @@ export interface ChatState {
   pausedUntil?: number;
   spent: { group: string; until: number }[];
   lastTurn?: LastTurn;
+  /** What the account has cost today, in words. Missing on a subscription. */
+  spending?: string;
   quota?: QuotaReading;
 }
 
@@ -85,12 +88,10 @@ export interface LastTurn {
   firstTextMs?: number;
   /** From 0 to 1. */
   cacheShare: number;
+  /** In words. Missing on a subscription. */
+  cost?: string;
 }
 
-export interface ListedConversation extends ConversationRef {
-  title: string;
-  updatedAt: number;
+export interface ListedConversation extends PastConversation {
   inProject: boolean;
-  /** An OpenCode chat is bound to it. */
-  saved: boolean;
 }

@@ -17,6 +17,7 @@ export interface Shell {
   show(render: () => Renderable, onClose: () => void): void;
   close(): void;
   toast(message: string, variant: 'info' | 'error'): void;
+  openChat(sessionId: string): void;
   /** Opens an empty chat, and gives its id. */
   newChat(): Promise<string>;
 }

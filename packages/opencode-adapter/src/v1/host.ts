@@ -24,6 +24,11 @@ export function createHost({ client, directory, worktree }: PluginInput, prompts
       client.tui.publish({ body: { type: 'tui.command.execute', properties } }).catch(() => {});
     },
     wake: (id) => wake(client, id),
+    async prices() {
+      const { cachedPrices, toPriceList } = await import('../models/host-prices.ts');
+      // The host's list is megabytes long, and leaves out the providers that the user has turned off.
+      return (await cachedPrices()) ?? toPriceList((await client.provider.list()).data?.all ?? []);
+    },
     title: async (id) => (await client.session.get({ path: { id } })).data?.title,
     setTitle: async (id, title) => void (await client.session.update({ path: { id }, body: { title } })),
   };

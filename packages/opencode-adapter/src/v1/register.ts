@@ -26,7 +26,8 @@ export async function register(config: Config, instance: Instance, onLateModels:
     const own: Partial<typeof model> = given?.models?.[id] ?? {};
     const modalities = { input, output: ['text'] };
     const abilities = { reasoning: true, tool_call: true, attachment: input.length > 1, modalities };
-    return [id, { ...abilities, ...model, ...own, variants: { ...model.variants, ...own.variants } }];
+    // The host would multiply a price by the size of the context, which is not what a turn has used.
+    return [id, { ...abilities, ...model, ...own, cost: undefined, variants: { ...model.variants, ...own.variants } }];
   });
   function createProvider({ apiKey }: { apiKey?: string }): unknown {
     instance.connectedKey = apiKey;

@@ -8,6 +8,8 @@ const firstListGraceMs = 3000;
 
 export interface Registration {
   list: ModelList;
+  /** Every provider that the host knows of, connected or not. */
+  catalogue(): { id: string; models: object }[];
   close(): Promise<void>;
 }
 
@@ -16,7 +18,9 @@ export async function register(context: Plugin.Context, instance: Instance, name
   const list = new ModelList(instance, named, () => void context.provider.reload().catch(() => {}));
   const info = { id: providerId, name: providerName, activation: 'enabled', package: `aisdk:${providerId}` };
   let registered: string[] = [];
+  let known: readonly { provider: Provider.Info; models: ReadonlyMap<string, Model.Info> }[] = [];
   await context.provider.transform((providers) => {
+    known = providers.list();
     const models = Object.entries(list.entries()).map(([id, { name, limit, variants, input }]) => ({
       ...{ id, modelID: id, providerID: providerId, name, limit },
       capabilities: { tools: true, input, output: ['text'] },
@@ -47,6 +51,7 @@ export async function register(context: Plugin.Context, instance: Instance, name
 
   return {
     list,
+    catalogue: () => known.map(({ provider, models }) => ({ id: provider.id, models: Object.fromEntries(models) })),
     async close() {
       list.close();
       // `opencode models --standalone` ends before agy has answered, and would else never get a list to show.

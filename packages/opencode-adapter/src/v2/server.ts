@@ -37,6 +37,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
       await session.synthetic({ sessionID, text: wakeText, description, delivery: 'queue', resume: true });
       return true;
     },
+    prices: async () => (await import('../models/host-prices.ts')).toPriceList(models.catalogue()),
     title: async (sessionID) => (await session.get({ sessionID })).title,
     setTitle: async (sessionID, title) => void (await session.update({ sessionID, title })),
   };

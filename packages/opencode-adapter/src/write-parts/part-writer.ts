@@ -100,10 +100,10 @@ export class PartWriter {
   }
 
   /** Any reason but `stop` or `error` would make a host call again. */
-  finish({ outcome, isCut, error, usage, conversationId, account, model }: Partial<TurnEnd> = {}): void {
+  finish({ outcome, isCut, error, usage, conversationId, account, model, cost }: Partial<TurnEnd> = {}): void {
     if (error) this.fail(error, usage);
     else {
-      const providerMetadata = { agy: { conversationId, account, model } };
+      const providerMetadata = { agy: { conversationId, account, model, costUsd: cost?.usd } };
       this.close({
         finishReason: { unified: isCut && !this.audience.inOpenCode ? 'length' : 'stop', raw: outcome },
         usage: toUsage(usage ?? noUsage),

@@ -103,7 +103,7 @@ describe("the released version's other files", () => {
   });
 
   test('every request is counted', async () => {
-    const { total } = await summarise(open().stateDir);
+    const { total } = await summarise(new Engine({ ...defaultConfig(), stateDir: open().stateDir }));
     expect(total).toMatchObject({ requests: 16, errorKinds: { quota: 1, 'rate-limit': 1 } });
   });
 });

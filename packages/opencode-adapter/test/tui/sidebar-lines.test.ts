@@ -41,14 +41,25 @@ test.each<[string, Partial<ChatState>, string[], number | undefined]>([
   ['a queue', { queued: 2 }, ['2 queued'], undefined],
   ['a pause', { pausedUntil: now + 89_500 }, ['Paused for 1m 30s'], 1000],
   ['no pause that is over', { pausedUntil: now }, [], undefined],
-  ['a spent group', { spent: [{ group: 'Gemini', until: now + 3 * hour }] }, ['Gemini spent for 3h'], 60_000],
+  ['a spent group', { spent: [{ group: 'Gemini', until: now + 3 * hour }] }, ['Gemini: no quota for 3h'], 60_000],
   [
     'a turn',
     { lastTurn: { firstTextMs: 1234, cacheShare: 0.776 } },
     ['1.2s to first text', '78% from cache'],
     undefined,
   ],
-  ['a reading', { quota }, ['Quota read 2h ago', '  Gemini 62% left', '  Claude 1% left', '  Other has reset'], 60_000],
+  [
+    'a cost',
+    { lastTurn: { cacheShare: 0, cost: '~$0.159' }, spending: 'Today: ~$1.20 of $5.00' },
+    ['0% from cache', 'Last turn: ~$0.159', 'Today: ~$1.20 of $5.00'],
+    undefined,
+  ],
+  [
+    'a reading',
+    { quota },
+    ['Quota read 2h ago', '  Gemini 62% left (weekly)', '  Claude 1% left (5h)', '  Other has reset'],
+    60_000,
+  ],
 ])('the sidebar shows %s', (_, change, lines, delay) => {
   const state = { ...idle, ...change };
   expect(sidebarLines(state, now).map(({ text }) => text)).toEqual(['work account · cold', ...lines]);

@@ -1,4 +1,4 @@
-import { AgyError, accountNames, describeStatus, type Engine } from '@opencode-agy/engine';
+import { AgyError, accountNames, describeStatus, type Engine, groupFamilies } from '@opencode-agy/engine';
 import prettyMs from 'pretty-ms';
 import type { Adapter } from '../../adapter.ts';
 
@@ -29,7 +29,7 @@ function describeAccount(engine: Engine, account: string): string[] {
     ...describeStatus(status),
     `Error streak: ${status.errorStreak}`,
     list
-      ? `Models: ${list.models.length}, from \`agy models\` ${age} ago${list.stale ? ' (due for a refresh)' : ''}`
+      ? `Models: ${groupFamilies(list.models).length}, from \`agy models\` ${age} ago${list.stale ? ' (due for a refresh)' : ''}`
       : 'Models: none yet, because `agy models` has not given a list',
   ];
 }

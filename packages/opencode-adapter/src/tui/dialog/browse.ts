@@ -26,9 +26,10 @@ export async function browse(shell: Shell): Promise<MenuResult> {
   }
   const hasAccounts = all.some(({ account }) => account !== all[0]?.account);
   const toAction = (conversation: ListedConversation): Action => {
-    const { title, directory, account, saved, updatedAt } = conversation;
+    const { title, directory, account, app, saved, updatedAt } = conversation;
     const facts = [
       saved && 'OpenCode',
+      app && 'IDE',
       hasAccounts && account,
       folderName(directory),
       updatedAt && age(updatedAt, Date.now()),
@@ -61,12 +62,24 @@ const folderName = (directory = ''): string =>
 
 function conversationMenu(shell: Shell, conversation: ListedConversation): Promise<MenuResult> {
   const title = shell.sessionId() ? 'Link to this chat' : 'Link to a new chat';
+  const linking = { title, description: 'the next message continues it', value: () => link(shell, conversation) };
   const choices = [
-    { title, description: 'the next message continues it', value: () => link(shell, conversation) },
+    ...(conversation.app ? [] : [linking]),
+    { title: 'Import as a chat', description: 'with its messages', value: () => importAsChat(shell, conversation) },
     ...conversationActions(shell, conversation),
   ];
   const placeholder = `Conversation ${conversation.id}`;
   return runMenu(shell, async () => ({ title: conversation.title.slice(0, 60), placeholder, choices }));
+}
+
+async function importAsChat(shell: Shell, conversation: ListedConversation): Promise<MenuResult> {
+  shell.close();
+  shell.toast('Importing…', 'info');
+  const { sessionId, directory, isHere, notBound } = await ask(shell, 'import', { conversation });
+  if (isHere) shell.openChat(sessionId);
+  const next = notBound ? `${notBound} The next message starts a new one from it.` : 'The next message continues it.';
+  shell.toast(`Imported${isHere ? '' : ` into ${directory}`}. ${next}`, 'info');
+  return 'done';
 }
 
 async function link(shell: Shell, conversation: ListedConversation): Promise<MenuResult> {

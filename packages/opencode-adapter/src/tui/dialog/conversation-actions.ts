@@ -8,15 +8,23 @@ import { showPage } from './page.ts';
 
 /** What can be done with any conversation, the chat's own or another. */
 export function conversationActions(shell: Shell, conversation: ConversationRef): Action[] {
+  const reading = {
+    title: 'Transcript',
+    description: 'recent prompts and answers',
+    value: () => transcript(shell, conversation),
+  };
+  const copyingId = { title: 'Copy the conversation id', value: () => copy(shell, 'Conversation id', conversation.id) };
+  // agy cannot open one of the IDE's.
+  if (conversation.app) return [reading, copyingId];
   return [
     ...openActions(shell, conversation),
-    { title: 'Transcript', description: 'recent prompts and answers', value: () => transcript(shell, conversation) },
+    reading,
     { title: 'Artifacts', description: 'plans and walkthroughs', value: () => artifacts(shell, conversation) },
     {
       title: 'Copy the resume command',
       value: async () => copy(shell, 'Resume command', await ask(shell, 'resumeCommand', { conversation })),
     },
-    { title: 'Copy the conversation id', value: () => copy(shell, 'Conversation id', conversation.id) },
+    copyingId,
   ];
 }
 

@@ -19,9 +19,10 @@ export async function mainMenu(shell: Shell): Promise<void> {
         value: () => runningWork(shell),
       },
       ...(conversation ? conversationActions(shell, conversation) : []),
-      { title: 'Browse conversations', description: 'preview one, or link it', value: () => browse(shell) },
+      { title: 'Browse conversations', description: 'read, link or import one', value: () => browse(shell) },
       conversation && { title: 'Start a new conversation', value: () => startAfresh(shell) },
       { title: 'Status', description: 'limiter and breaker', value: () => showStatus(shell, account) },
+      { title: 'Stats', description: 'requests, tokens and cost', value: () => showStats(shell) },
       hasQuota && { title: 'Usage', description: 'ask agy for the quota', value: () => showUsage(shell, account) },
     ];
     return {
@@ -54,6 +55,12 @@ async function showStatus(shell: Shell, account: string): Promise<'back'> {
     await ask(shell, 'reset');
     shell.toast('The breaker has been reset.', 'info');
   }
+  return 'back';
+}
+
+async function showStats(shell: Shell): Promise<'back'> {
+  const later = ask(shell, 'stats').then((lines) => lines.join('\n'));
+  await showPage(shell, { title: 'Stats', text: 'Adding up…', later, note: 'More: opencode-agy stats --all' });
   return 'back';
 }
 

@@ -1,6 +1,7 @@
 import type { KeyEvent, Renderable, ScrollBoxRenderable } from '@opentui/core';
 import { messageOf, type Shell, type Tone } from '../shell.ts';
 import { element } from '../solid.ts';
+import { breakAtSpaces } from './break-at-spaces.ts';
 
 interface Page {
   title: string;
@@ -33,9 +34,14 @@ function drawPage(shell: Shell, { title, note, action }: Page, text: () => strin
   // The hosts put a dialog a quarter of the way down.
   const maxHeight = Math.max(3, Math.floor(renderer.height * 0.75) - 8);
   const [height, setHeight] = solid.createSignal(1);
-  const content = words('text', text);
+  const [width, setWidth] = solid.createSignal(0);
+  const content = words('text', () => breakAtSpaces(text(), width()));
   const measured = element<Renderable>(solid, 'box', { flexShrink: 0, paddingRight: 1, children: content });
-  measured.onSizeChange = () => queueMicrotask(() => setHeight(measured.height));
+  measured.onSizeChange = () =>
+    queueMicrotask(() => {
+      setHeight(measured.height);
+      setWidth(measured.width - 1);
+    });
   const body = element<ScrollBoxRenderable>(solid, 'scrollbox', {
     get height() {
       return Math.min(height(), maxHeight);

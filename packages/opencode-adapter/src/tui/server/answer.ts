@@ -1,8 +1,10 @@
+import { splitPrompt, storedOf } from '@opencode-agy/chat';
 import {
   describeQuota,
   describeStatus,
   fetchQuota,
   handOver,
+  ideApps,
   isConversationId,
   listArtifacts,
   oneLine,
@@ -17,9 +19,10 @@ import type { Adapter } from '../../adapter.ts';
 import { prewarm } from '../../provider/prewarm.ts';
 import type { Answers, ConversationRef, Message, Method, Reply, Subject } from '../protocol.ts';
 import { accountOf, chatState, conversationsOf } from './chat-state.ts';
-import { browse, link, resumable, unlink } from './conversations.ts';
+import { browse, importHere, link, resumable, unlink } from './conversations.ts';
 import { onOpening } from './open-for-tool.ts';
 import type { Served } from './serve-tui.ts';
+import { statsLines } from './stats-lines.ts';
 import { watchOnce } from './watch-once.ts';
 
 const transcriptLength = 50;
@@ -35,7 +38,13 @@ const signalSchema = z.object({
   name: text,
   offset: z.optional(z.int().check(z.nonnegative())),
   conversation: z.optional(
-    z.object({ id: z.string().check(z.refine(isConversationId)), account: z.string(), directory: text }),
+    z.object({
+      id: z.string().check(z.refine(isConversationId)),
+      account: z.string(),
+      directory: text,
+      title: text,
+      app: z.optional(z.enum(ideApps)),
+    }),
   ),
 });
 
@@ -80,9 +89,10 @@ const methods: { [Name in Method]: (served: Served, subject: Subject) => Result<
   },
   stopJobs: ({ adapter }, { sessionId }) =>
     Promise.all(conversationsOf(adapter, sessionId).map((id) => adapter.chats.engine.stopJobs(id))),
-  transcript({ adapter }, subject) {
-    const { id, account } = conversationOf(subject);
-    return readTranscript(resolveAccount(adapter.options, account).agyDir, id, { limit: transcriptLength });
+  async transcript({ adapter }, subject) {
+    const { agyDir, id, app } = storedOf(adapter.chats.engine, conversationOf(subject));
+    const entries = await readTranscript(agyDir, id, { limit: transcriptLength, app });
+    return entries.map((entry) => (entry.role === 'user' ? { ...entry, text: splitPrompt(entry.text).text } : entry));
   },
   async link({ adapter }, subject) {
     const conversation = conversationOf(subject);
@@ -91,6 +101,8 @@ const methods: { [Name in Method]: (served: Served, subject: Subject) => Result<
     return { otherAccount: account === conversation.account ? undefined : account };
   },
   unlink: ({ adapter }, subject) => unlink(adapter, sessionOf(subject)),
+  import: ({ adapter }, subject) => importHere(adapter, conversationOf(subject)),
+  stats: ({ adapter }) => statsLines(adapter.chats.engine),
   handOver: ({ adapter }, subject) => handOver(adapter.chats.engine, resumable(adapter, conversationOf(subject))),
   resumeCommand: ({ adapter }, subject) =>
     resumeCommand(adapter.chats.engine, resumable(adapter, conversationOf(subject))),

@@ -1,15 +1,26 @@
 import { stepLabel } from '@opencode-agy/chat';
-import { type BackgroundJob, defaultAccount, oneLine, readQuota, route, type TurnEnd } from '@opencode-agy/engine';
+import {
+  type BackgroundJob,
+  defaultAccount,
+  describeSpending,
+  oneLine,
+  readQuota,
+  route,
+  shortCost,
+  spentToday,
+  type TurnEnd,
+} from '@opencode-agy/engine';
 import type { Adapter } from '../../adapter.ts';
 import type { ChatState, ConversationRef, LastTurn, RunningJob, Subject } from '../protocol.ts';
 import type { Served } from './serve-tui.ts';
 
 /** What the dialog's head and the sidebar show. It comes from memory and our own files, never from agy. */
-export function chatState({ adapter }: Served, subject: Subject): ChatState {
+export async function chatState({ adapter }: Served, subject: Subject): Promise<ChatState> {
   const { chats, options } = adapter;
   const { engine, bindings } = chats;
   const { sessionId, modelId } = subject;
   const account = accountOf(adapter, subject);
+  const spending = await spentToday(engine, account);
   const { lanes, breaker, closedGroups } = engine.limiter(account).status();
   return {
     conversation: boundConversation(adapter, sessionId),
@@ -23,6 +34,7 @@ export function chatState({ adapter }: Served, subject: Subject): ChatState {
     pausedUntil: breaker.state === 'open' ? breaker.until : undefined,
     spent: closedGroups,
     lastTurn: lastTurnOf(chats.memoryOf(sessionId).lastEnd),
+    spending: spending && describeSpending(spending),
     quota: readQuota(options.stateDir, account),
   };
 }
@@ -40,7 +52,11 @@ const toRunningJob = ({ kind, title, startedAt, task, step }: BackgroundJob): Ru
 function lastTurnOf(end: TurnEnd | undefined): LastTurn | undefined {
   if (!end) return undefined;
   const { input, cacheRead } = end.usage;
-  return { firstTextMs: end.firstTextMs, cacheShare: cacheRead && cacheRead / (input + cacheRead) };
+  return {
+    firstTextMs: end.firstTextMs,
+    cost: end.cost && shortCost(end.cost),
+    cacheShare: cacheRead && cacheRead / (input + cacheRead),
+  };
 }
 
 export function boundConversation(

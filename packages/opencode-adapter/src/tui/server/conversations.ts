@@ -1,52 +1,34 @@
-import { toolsOn } from '@opencode-agy/chat';
-import { accountNames, isInside, listConversations, type Resumable, resolveAccount } from '@opencode-agy/engine';
+import { bindPast, listPast } from '@opencode-agy/chat';
+import { isInside, type Resumable, resolveAccount } from '@opencode-agy/engine';
 import type { Adapter } from '../../adapter.ts';
-import type { ConversationRef, ListedConversation } from '../protocol.ts';
+import { importChat } from '../../import/import-chat.ts';
+import type { Answers, ConversationRef, ListedConversation } from '../protocol.ts';
 
 /** Every account's conversations: this project's first, and then the newest. */
 export async function browse(adapter: Adapter): Promise<ListedConversation[]> {
-  const { options } = adapter;
-  const saved = await adapter.chats.bindings.all();
   const project = projectOf(adapter);
   // Thousands of conversations share a few folders.
   const inside = new Map<string | undefined, boolean>([[undefined, false]]);
-  const listed: ListedConversation[] = [];
-  for (const account of accountNames(options)) {
-    const known = await listConversations(resolveAccount(options, account).agyDir);
-    const ids = new Set(known.map(({ id }) => id));
-    const unlisted = [...saved.values()]
-      .filter((binding) => binding.account === account && !ids.has(binding.conversationId))
-      .map(({ conversationId: id, directory, updatedAt }) => ({ id, title: id, directory, updatedAt }));
-    for (const { id, title, updatedAt, directory = saved.get(id)?.directory } of [...known, ...unlisted]) {
-      if (directory && !inside.has(directory)) inside.set(directory, isInside(project, directory));
-      const inProject = inside.get(directory) === true;
-      listed.push({ id, account, title, directory, updatedAt, inProject, saved: saved.has(id) });
-    }
-  }
-  return listed.sort((a, b) => Number(b.inProject) - Number(a.inProject) || b.updatedAt - a.updatedAt);
+  const listed = (await listPast(adapter.chats)).map((conversation) => {
+    const { directory } = conversation;
+    if (directory && !inside.has(directory)) inside.set(directory, isInside(project, directory));
+    return { ...conversation, inProject: inside.get(directory) === true };
+  });
+  return listed.sort((a, b) => Number(b.inProject) - Number(a.inProject));
 }
 
 /** The chat's next turn continues this conversation, whatever is on the screen. */
-export async function link(
-  adapter: Adapter,
-  sessionId: string,
-  { id, account, directory }: ConversationRef,
-): Promise<void> {
-  const {
-    chats: { engine, bindings },
-    options,
-  } = adapter;
+export async function link(adapter: Adapter, sessionId: string, conversation: ConversationRef): Promise<void> {
   refuseWhileWorking(adapter, sessionId);
-  const { name } = resolveAccount(options, account);
-  const lean = (await bindings.all()).get(id)?.lean;
-  if (Boolean(lean) !== (toolsOn(options, name) === 'opencode')) {
-    const began = `This conversation began ${lean ? 'with' : 'without'} the option "tools": "opencode"`;
-    throw new Error(`${began}, and agy cannot change its tools later. Change the option to continue it.`);
-  }
-  // One that we have never written to began in agy's own terminal, which may still have it open.
-  if (!engine.conversations.read(id)) engine.conversations.share(id);
-  const place = { account: name, lean, directory: directory ?? projectOf(adapter) };
-  bindings.replace(sessionId, [{ conversationId: id, ...place, updatedAt: Date.now(), hashes: [], linked: true }]);
+  const placed = { ...conversation, directory: conversation.directory ?? projectOf(adapter) };
+  await bindPast(adapter.chats, adapter.options, sessionId, placed, { hashes: [], linked: true });
+}
+
+/** Neither host lets a plugin add messages, so the executable that runs us is asked to. */
+export async function importHere(adapter: Adapter, conversation: ConversationRef): Promise<Answers['import']> {
+  const { version = 1, directory = process.cwd() } = adapter.host ?? {};
+  const imported = await importChat(adapter, conversation, { path: process.execPath, version, directory });
+  return { ...imported, isHere: isInside(projectOf(adapter), imported.directory) };
 }
 
 export function unlink(adapter: Adapter, sessionId: string): void {

@@ -49,9 +49,10 @@ export async function tui(api: TuiPluginApi): Promise<void> {
     show,
     close: () => dialog.clear(),
     toast: (message, variant) => api.ui.toast({ title: 'agy', message, variant }),
+    openChat: (sessionID) => api.route.navigate('session', { sessionID }),
     async newChat() {
       const { data } = await api.client.session.create({}, { throwOnError: true });
-      api.route.navigate('session', { sessionID: data.id });
+      shell.openChat(data.id);
       return data.id;
     },
   };
@@ -91,10 +92,10 @@ async function send(api: TuiPluginApi, waiting: Map<string, (reply: Reply) => vo
   const replyTo = crypto.randomUUID();
   const error = 'The agy plugin does not answer. It must be listed in opencode.json as well as in tui.json.';
   const replied = new Promise<Reply>((resolve) => waiting.set(replyTo, resolve));
-  // Only a reading of the quota waits for agy and the network.
+  // These two wait for another program.
   const timer = setTimeout(
     () => waiting.get(replyTo)?.({ error }),
-    signal.method === 'usage' ? 90_000 : 15_000,
+    ['usage', 'import'].includes(signal.method) ? 90_000 : 15_000,
   ).unref();
   try {
     const properties = { command: tuiSignal + JSON.stringify({ ...signal, replyTo }) };

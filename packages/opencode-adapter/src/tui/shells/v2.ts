@@ -40,11 +40,12 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
     },
     close: () => ui.dialog.clear(),
     toast: (message, variant) => ui.toast.show({ title: 'agy', message, variant }),
+    openChat: (sessionID) => ui.router.navigate({ type: 'session', sessionID }),
     async newChat() {
       const selected = ui.model.current();
       const model = selected && { providerID: selected.providerID, id: selected.modelID, variant: selected.variant };
       const { id } = await client.session.create({ location: locationOf(), model });
-      ui.router.navigate({ type: 'session', sessionID: id });
+      shell.openChat(id);
       return id;
     },
   };

@@ -3,6 +3,8 @@ import type { ChatState, RunningJob } from '../protocol.ts';
 import type { Tone } from '../shell.ts';
 
 const minute = 60_000;
+/** The sidebar's, in columns. */
+const width = 36;
 
 interface Line {
   text: string;
@@ -22,12 +24,14 @@ export function sidebarLines(state: ChatState, now: number): Line[] {
     ),
     ...lines('warning', [
       pausedUntil > now && `Paused for ${left(pausedUntil)}`,
-      ...spent.map(({ group, until }) => until > now && `${group} spent for ${left(until)}`),
+      ...spent.map(({ group, until }) => until > now && `${group}: no quota for ${left(until)}`),
       queued > 0 && `${queued} queued`,
     ]),
     ...lines('muted', [
       lastTurn?.firstTextMs !== undefined && `${prettyMs(Math.round(lastTurn.firstTextMs))} to first text`,
       lastTurn && `${Math.round(lastTurn.cacheShare * 100)}% from cache`,
+      lastTurn?.cost && `Last turn: ${lastTurn.cost}`,
+      state.spending,
       ...quotaLines(state, now),
     ]),
   ];
@@ -35,8 +39,7 @@ export function sidebarLines(state: ChatState, now: number): Line[] {
 
 export const jobTitle = ({ kind, title }: RunningJob): string => `${kind}: ${title}`;
 
-/** To the sidebar's width. */
-const cut = (text: string): string => (text.length > 34 ? `${text.slice(0, 33)}…` : text);
+const cut = (text: string): string => (text.length > width - 2 ? `${text.slice(0, width - 3)}…` : text);
 
 /** How long until the lines change by the clock alone. Undefined if they never do. */
 export function nextChangeMs({ pausedUntil = 0, spent, quota }: ChatState, now: number): number | undefined {
@@ -51,12 +54,15 @@ export const age = (at: number, now: number): string =>
 /** Each group's tightest window. One that has reset since the reading says nothing any more. */
 function quotaLines({ quota }: ChatState, now: number): string[] {
   if (!quota) return [];
-  const left = new Map<string, number | undefined>();
-  for (const { group, remaining, resetsAt = Number.POSITIVE_INFINITY } of quota.windows) {
-    left.set(group, resetsAt > now ? Math.min(remaining, left.get(group) ?? 1) : left.get(group));
-  }
-  // Only a spent window shows 0%.
-  const level = (share?: number): string =>
-    share === undefined ? 'has reset' : `${share && Math.max(1, Math.round(share * 100))}% left`;
-  return [`Quota read ${age(quota.at, now)}`, ...[...left].map(([group, share]) => `  ${group} ${level(share)}`)];
+  const groups = [...new Set(quota.windows.map(({ group }) => group))].flatMap((group) => {
+    const [tightest] = quota.windows
+      .filter((window) => window.group === group && (window.resetsAt ?? Number.POSITIVE_INFINITY) > now)
+      .sort((a, b) => a.remaining - b.remaining);
+    if (!tightest) return `  ${group} has reset`;
+    // Only a spent window shows 0%.
+    const level = `${tightest.remaining && Math.max(1, Math.round(tightest.remaining * 100))}% left (${tightest.window})`;
+    const line = `  ${group} ${level}`;
+    return line.length <= width ? line : [`  ${group}`, `    ${level}`];
+  });
+  return [`Quota read ${age(quota.at, now)}`, ...groups];
 }

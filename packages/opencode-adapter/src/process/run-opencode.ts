@@ -9,9 +9,15 @@ export interface OpenCodeOutput {
   stderr: string;
 }
 
-/** Runs it in an empty folder with project configs off, because in a project it runs that project's code. */
-export async function runOpenCode(path: string, args: string[], more: NodeJS.ProcessEnv = {}): Promise<OpenCodeOutput> {
-  const cwd = mkdtempSync(join(tmpdir(), 'opencode-agy-'));
+/** Runs it with project configs off, and by default in an empty folder, because in a project it runs that project's code. */
+export async function runOpenCode(
+  path: string,
+  args: string[],
+  more: NodeJS.ProcessEnv = {},
+  directory?: string,
+): Promise<OpenCodeOutput> {
+  const empty = mkdtempSync(join(tmpdir(), 'opencode-agy-'));
+  const cwd = directory ?? empty;
   const env: NodeJS.ProcessEnv = {
     ...process.env,
     ...more,
@@ -22,15 +28,16 @@ export async function runOpenCode(path: string, args: string[], more: NodeJS.Pro
   for (const name of ['OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR']) if (env[name]) env[name] = resolve(env[name]);
   // npm installs a .cmd file on Windows, which only a shell can run.
   const shell = process.platform === 'win32';
+  const quoted = (word: string): string => (shell ? `"${word}"` : word);
   try {
     return await new Promise((done) => {
       const options = { cwd, env, shell, timeout: 60_000 };
-      const child = execFile(shell ? `"${path}"` : path, args, options, (error, stdout, stderr) =>
+      const child = execFile(quoted(path), args.map(quoted), options, (error, stdout, stderr) =>
         done({ ended: child.killed ? 'timed-out' : error ? 'failed' : 'done', stdout, stderr }),
       );
       child.stdin?.end();
     });
   } finally {
-    rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
+    rmSync(empty, { recursive: true, force: true, maxRetries: 3 });
   }
 }
