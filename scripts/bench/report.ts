@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export type Samples = Record<string, number[]>;
 
-function quantile(samples: number[], fraction: number): number {
+export function quantile(samples: number[], fraction: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * fraction) - 1] ?? Number.NaN;
 }
 

@@ -108,7 +108,7 @@ const keyFolder = (stateDir: string): string => join(stateDir, 'accounts', 'key'
 const engineOn = (stateDir: string): Engine => new Engine({ ...defaultConfig(), stateDir, accounts });
 
 /** In a long transcript each turn has 20 KB of tool output. */
-function writeTranscript(agyDir: string, id: string, turns: number, outputLines = turns > 1 ? 900 : 1): void {
+export function writeTranscript(agyDir: string, id: string, turns: number, outputLines = turns > 1 ? 900 : 1): void {
   const steps = [
     ['USER_INPUT', '<USER_REQUEST>\nWhy does the build fail?\n</USER_REQUEST>'],
     ['GENERIC', 'a line of the output\n'.repeat(outputLines)],
@@ -125,10 +125,11 @@ function writeTranscript(agyDir: string, id: string, turns: number, outputLines 
   writeFileSync(join(logs, 'transcript_full.jsonl'), rows.join(''));
 }
 
-async function writeSummaries(agyDir: string, ids: string[]): Promise<void> {
+/** False where the runtime has no `node:sqlite`. */
+export async function writeSummaries(agyDir: string, ids: string[]): Promise<boolean> {
   const specifier = 'node:sqlite';
   const sqlite = await import(specifier).catch(() => undefined);
-  if (!sqlite) return;
+  if (!sqlite) return false;
   const database = new sqlite.DatabaseSync(join(agyDir, 'antigravity-cli', 'conversation_summaries.db'));
   database.exec(`PRAGMA journal_mode = wal; BEGIN; CREATE TABLE conversation_summaries
     (conversation_id, title, preview, step_count, last_modified_time, workspace_uris, parent_conversation_id)`);
@@ -139,6 +140,7 @@ async function writeSummaries(agyDir: string, ids: string[]): Promise<void> {
   }
   database.exec('COMMIT');
   database.close();
+  return true;
 }
 
 async function sample(runs: number, action: () => Promise<void>): Promise<number[]> {
