@@ -26,6 +26,7 @@ export async function openCallers() {
   const { sim, options } = rig({ rules }, { tools: 'both', automation: true });
   let host: ChildProcess | undefined;
   let serial = 0;
+  let reasoning = '';
 
   /** Undefined if the host dies. */
   async function call(order: Order): Promise<LanguageModelV3StreamPart[] | undefined> {
@@ -62,6 +63,7 @@ export async function openCallers() {
           ...(request === step ? faults : { disk: faults.disk }),
         });
         if (!parts) return 'the host died';
+        for (const part of parts) if (part.type === 'reasoning-delta') reasoning += part.delta;
         const failure = parts.find((part) => part.type === 'error');
         if (failure) return String(failure.error);
         const text = parts.map((part) => (part.type === 'text-delta' ? part.delta : '')).join('');
@@ -100,5 +102,5 @@ export async function openCallers() {
     ];
   }
 
-  return { newCaller, quit };
+  return { newCaller, quit, reasoning: () => reasoning };
 }

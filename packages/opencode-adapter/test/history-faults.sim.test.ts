@@ -78,3 +78,18 @@ test.each(['EROFS', 'ENOSPC'] as const)('a host that ends while the disk gives %
       }
   }
 });
+
+test.each(['EROFS', 'ENOSPC'] as const)(
+  'while the disk gives %s, undo works and the user is told once',
+  async (disk) => {
+    const { newCaller, reasoning } = await openCallers();
+    const caller = newCaller('opencode');
+    for (const [turn, faults] of [{}, { disk }, { disk }, { disk }, { disk }].entries()) {
+      if (turn === 3) caller.undo();
+      caller.type();
+      expect(await caller.answer(faults)).toBe('done');
+    }
+    expect(reasoning().match(/State cannot be stored/g)).toHaveLength(1);
+    expect(reasoning().match(/history diverged/g)).toHaveLength(1);
+  },
+);

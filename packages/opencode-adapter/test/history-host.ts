@@ -45,14 +45,19 @@ for (const name of [...needRoom, 'openSync', 'closeSync', 'renameSync', 'unlinkS
 }
 syncBuiltinESMExports();
 
-// Around a freeze, minutes pass in under a second.
-for (const name of ['setTimeout', 'setInterval']) {
-  const real = Reflect.get(globalThis, name);
-  Reflect.set(globalThis, name, (run: () => void, ms = 0, ...rest: unknown[]) => {
-    const isRushed = isFrozen || (order.strike?.signal === 'SIGSTOP' && name === 'setInterval');
-    return real(run, isRushed && ms >= 1000 ? ms / 600 : ms, ...rest);
-  });
-}
+// Around a freeze, the idle limit takes under a second, and the wait for a reply takes one.
+const { setTimeout: realTimeout, setInterval: realInterval } = globalThis;
+Reflect.set(globalThis, 'setTimeout', (run: () => void, ms = 0, ...rest: []) => {
+  const isRushed = isFrozen ? ms >= 1000 : order.strike?.signal === 'SIGSTOP' && ms >= 60_000;
+  return realTimeout(run, isRushed ? ms / 120 : ms, ...rest);
+});
+Reflect.set(globalThis, 'setInterval', (run: () => void, ms = 0, ...rest: []) => {
+  if (ms !== 1000) return realInterval(run, ms, ...rest);
+  let calls = 0;
+  return realInterval(() => {
+    for (let ticks = isFrozen ? 50 : Number(++calls % 20 === 0); ticks > 0; ticks--) run();
+  }, 50);
+});
 
 function reach(phase: string): void {
   const { strike } = order;

@@ -6,7 +6,7 @@ import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { createAgyProvider } from '../src/entries/index.ts';
-import { assistant, read, rig, user } from './rig.ts';
+import { assistant, once, read, rig, user } from './rig.ts';
 
 const diverged = '⟲ history diverged — new agy conversation seeded';
 const inOpenCode = { 'User-Agent': 'opencode/1.19.5' };
@@ -106,8 +106,12 @@ test('whatever happens on the screen, the conversation in use knows each visible
       const { conversationId, cwd } = sim.prompts().at(-1) ?? {};
       const known = sim.prompts().filter((prompt) => prompt.conversationId === conversationId);
       expect(known.flatMap(({ text }) => text.match(/#\d+#/g) ?? [])).toEqual(screen.map((entry) => entry.word));
-      expect([cwd, known.at(-1)?.remembered]).toEqual([workdir, known.length - 1]);
-      if (inUse && !changed) expect([conversationId, reply.reasoning.includes(diverged)]).toEqual([inUse, false]);
+      expect(cwd).toBe(workdir);
+      expect(known.at(-1)?.remembered).toBe(known.length - 1);
+      if (inUse && !changed) {
+        expect(conversationId).toBe(inUse);
+        expect(reply.reasoning).not.toContain(diverged);
+      }
       [inUse, changed] = [conversationId ?? '', false];
     }
   };
@@ -124,7 +128,8 @@ test('40 CJK messages of 4,000 characters re-seed with the question intact', asy
   const question = `${'問'.repeat(4000)}？`;
   const { reasoning } = await send([...history, user(question)]);
   const [seed = ''] = texts();
-  expect([seed.endsWith(question), Buffer.byteLength(seed) < 180_000]).toEqual([true, true]);
+  expect(seed.endsWith(question)).toBe(true);
+  expect(Buffer.byteLength(seed)).toBeLessThan(180_000);
   expect(seed).toMatch(/第0号.*left out here.*第38号.*第39号/s);
   expect(reasoning).toMatch(/history diverged.*got it shortened/s);
 });
@@ -134,13 +139,28 @@ test('a message that is too big goes whole into a file; past 20 MB it is refused
   const big = `${'長'.repeat(100_000)} the question`;
   const { text: answer } = await send(big, { session: 's' });
   const path = texts()[0]?.split('\n').at(-1) ?? '';
-  expect([readFileSync(path, 'utf8') === big, path.startsWith(directory)]).toEqual([true, false]);
+  expect(readFileSync(path, 'utf8') === big).toBe(true);
+  expect(path).not.toContain(directory);
   sim.script({ rules: [{ when: 'read it', steps: [{ read: path, asks: true }, { sayResult: true }] }] });
   expect((await send([user(big), assistant(answer), user('read it')], { session: 's' })).text).toContain('長長');
 
   const tooBig = user('x'.repeat(21 * 1024 * 1024));
   expect((await send([tooBig], { session: 't' })).error?.message).toMatch(/21\.0 MB.*limit is 20 MB/);
   expect((await send([tooBig, user('never mind')], { session: 't' })).text).toBe('echo: never mind');
+});
+
+test('two callers with other few-shot answers to the same examples do not share a conversation', async () => {
+  const { send, sim } = rig();
+  const { text } = await send([user('example'), assistant('first style'), user('one')]);
+  await send([user('example'), assistant('second style'), user('one'), assistant(text), user('two')]);
+  expect(sim.prompts()[1]).toMatchObject({ remembered: 0, text: expect.stringContaining('second style') });
+});
+
+test("a stream that is dropped unread while agy asks does not hold up the chat's next call", async () => {
+  const { send, sim, provider } = rig(once({ say: 'First' }, { run: 'true' }));
+  await provider('default').doStream({ prompt: [user('one')], headers: { 'x-opencode-session-id': 's' } });
+  await sim.until((record) => record.type === 'prompt');
+  expect((await send([user('one'), user('two')], { session: 's' })).text).toBe('echo: two');
 });
 
 test("a host's retry asks agy to go on, and never sends the prompt again", async () => {
