@@ -58,6 +58,14 @@ function addSetUpCommands(program: Command): void {
     .action(async (flags) => (await import('./commands/doctor.ts')).doctor(flags));
   examples(doctor, ['doctor', 'doctor --live --account work --trace trace.json']);
 
+  const sync = program
+    .command('sync')
+    .description("Copy OpenCode's MCP servers and skills into agy's own config")
+    .option('--remove', 'Take out all that this command has put there')
+    .option(...yes)
+    .action(async (flags) => (await import('./commands/sync.ts')).sync(flags));
+  examples(sync, ['sync', 'sync --yes', 'sync --remove']);
+
   addAccountCommands(program.command('accounts').description('Add, list, check and remove accounts'));
 }
 

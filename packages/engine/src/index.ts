@@ -6,7 +6,7 @@ export {
   requireAutomation,
   resolveAccount,
 } from './accounts/account.ts';
-export { accountFlags } from './accounts/account-home.ts';
+export { accountFlags, agyConfigFolder } from './accounts/account-home.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
 export { Catalog } from './catalog/catalog.ts';
 export {

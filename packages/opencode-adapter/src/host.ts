@@ -74,6 +74,19 @@ export interface CallFacts {
   agentPrompt?: string;
   /** The instruction files, where the host can give them apart from its own prompt. */
   instructionFiles?: string;
+  /** Each skill's file by its id, where the host's prompt leaves that out. */
+  skillPaths?: Record<string, string>;
+}
+
+/** One of the skills that the host offers its model. */
+export interface Skill {
+  /** What the host's permission rules call it. */
+  id: string;
+  name: string;
+  description: string;
+  path: string;
+  /** Absent for a skill that is a single file among others. */
+  folder?: string;
 }
 
 export const providerId = 'agy';

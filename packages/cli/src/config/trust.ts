@@ -37,27 +37,34 @@ export function riskyOptions(sources: ConfigSource[]): RiskyOption[] {
   });
 }
 
+const aboutOptions = {
+  found: "This project's config sets options that can run a program or send your key elsewhere:",
+  refused: "Going on without the project's agy options.",
+};
+
+/** The project of the current folder. */
+export const currentProject = (): string => realPath(projectRoot(process.cwd()) ?? process.cwd());
+
 /** The values that the user has agreed to in the project of the current folder. */
 export class Trust {
   private readonly file: StateFile<string[]>;
 
   /** `stateDir` must not come from the project. */
   constructor(stateDir: string) {
-    const project = realPath(projectRoot(process.cwd()) ?? process.cwd());
-    this.file = new StateFile(join(stateDir, 'trusted', `${digest(project)}.json`), z.array(z.string()));
+    this.file = new StateFile(join(stateDir, 'trusted', `${digest(currentProject())}.json`), z.array(z.string()));
   }
 
   /** Asks about the values that are new. `--yes` is no answer, since a script that passes it has not seen them. */
-  async allows(options: RiskyOption[]): Promise<boolean> {
+  async allows(options: RiskyOption[], { found, refused } = aboutOptions): Promise<boolean> {
     if (options.length === 0) return true;
     const known = this.file.read() ?? [];
     const unknown = options.filter((option) => !known.includes(idOf(option)));
     if (unknown.length === 0) return true;
-    warn("This project's config sets options that can run a program or send your key elsewhere:");
+    warn(found);
     for (const option of unknown) console.error(`    ${describe(option)}`);
     const agreed = canAsk && (await confirm('Do you trust this project with them?'));
     if (agreed) this.remember(unknown);
-    else warn(`Going on without the project's agy options.${canAsk ? '' : ' To use them, run this on a terminal.'}`);
+    else warn(`${refused}${canAsk ? '' : ' To use them, run this on a terminal.'}`);
     return agreed;
   }
 

@@ -10,6 +10,7 @@ import { describeOpenCode, needsTuiEntry, type OpenCode } from '../opencode/find
 import { type Finding, failedFinding } from '../terminal/findings.ts';
 import { withTilde } from '../terminal/output.ts';
 import { checkModelList } from './check-model-list.ts';
+import { checkServers } from './check-servers.ts';
 
 const runSetup = 'Run `opencode-agy setup`.';
 
@@ -28,6 +29,7 @@ export async function runChecks(openCode: OpenCode | undefined, config: UserConf
     ...hidden.flatMap(checkHiddenList),
     checkOptions(config),
     ...checkTools(config),
+    ...checkServers(config, accounts),
     ...agy,
     // After agy, whose list of models the plugin then finds in the cache.
     ...(openCode ? [await checkModelList(openCode, config, sources)] : []),

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { realPath } from '../state/paths.ts';
 import { type Account, defaultAccount } from './account.ts';
 
 /** Skills, MCP servers and rules. Settings, conversations and the sign-in are not among them. */
@@ -25,6 +26,12 @@ export function prepareAgyDir(account: Account): void {
   orUndefined(() =>
     writeFileSync(join(data, 'settings.json'), '{"modelProvider":"gemini"}', { flag: 'wx', mode: 0o600 }),
   );
+}
+
+/** The folder with this account's skills and MCP servers: the user's own, unless agy made another before there was one. */
+export function agyConfigFolder({ agyDir }: Account): string {
+  const [own, shared] = [join(agyDir, 'config'), join(homedir(), '.gemini', 'config')];
+  return existsSync(own) && realPath(own) !== realPath(shared) ? own : shared;
 }
 
 /** agy keeps settings of its own in this file too. Going on without the change could bill another project. */

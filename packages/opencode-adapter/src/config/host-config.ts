@@ -17,6 +17,10 @@ export interface HostConfig {
   enabled_providers?: unknown;
   disabled_providers?: unknown;
   policies?: unknown;
+  mcp?: unknown;
+  skills?: unknown;
+  permission?: unknown;
+  permissions?: unknown;
 }
 
 interface ProviderConfig {

@@ -33,7 +33,7 @@ const fillFiles = (text: string, folder: string): string =>
     return escapeJson(orUndefined(() => readFileSync(file, 'utf8').trim()) ?? '');
   });
 
-function parseJson(text: string): ParsedConfig {
+export function parseJson(text: string): ParsedConfig {
   const errors: ParseError[] = [];
   const parsed: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;

@@ -3,6 +3,7 @@ import type { Client, Policy } from '@opencode-agy/chat';
 import { plainText, type Question } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 import { type Caller, hasTool } from '../host.ts';
+import { skillsOf } from '../read-call/instructions.ts';
 import type { Call } from '../read-call/read-call.ts';
 import { createPolicy } from '../rules/policy.ts';
 import { askerFor, questionsFor } from './callbacks.ts';
@@ -16,7 +17,7 @@ export function policyFor({ chats, options, host, callbacks }: Adapter, call: Ca
     ? askerFor(callbacks.onPermission, project, call.sessionId)
     : host?.asker(callerOf(call), (name, input) => chats.nextTurnOf(sessionId)?.startCall(name, input));
   const permissions = call.kind === 'aside' ? 'deny' : options.permissions;
-  return createPolicy({ ...project, permissions, planMode, asker });
+  return createPolicy({ skills: skillsOf(call), ...project, permissions, planMode, asker });
 }
 
 export function clientFor(adapter: Adapter, call: Call): Client | undefined {

@@ -10,6 +10,7 @@ import { PartWriter } from '../write-parts/part-writer.ts';
 import { writeResponse } from '../write-parts/write-response.ts';
 import { chooseEffort } from './choose-effort.ts';
 import { clientFor, policyFor } from './host-client.ts';
+import { setupNotices } from './setup-notices.ts';
 import { titleForCall } from './titles.ts';
 
 /** Answers one `doStream`. The stream exists at once, because OpenCode 2 can stop a call only by cancelling it. */
@@ -65,6 +66,7 @@ async function* answer(adapter: Adapter, call: Call, out: PartWriter, signal: Ab
   if (adapter.problem) throw adapter.problem;
   if (call.callOptions) checkCallOptions(call.callOptions, 'providerOptions.agy');
   const { chats, options, host } = adapter;
+  for (const text of await setupNotices(adapter, call)) out.notice(text);
   const request: ChatRequest = {
     ...readRequest(adapter, call, (text) => out.notice(text)),
     ...{ policy: policyFor(adapter, call), client: clientFor(adapter, call), signal },

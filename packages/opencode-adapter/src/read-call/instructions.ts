@@ -1,13 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { AgyError, messageBudget, orUndefined } from '@opencode-agy/engine';
+import type { Skill } from '../host.ts';
+import { agyHasSkill, describeSkills } from '../skills/describe-skills.ts';
+import { listedSkills } from '../skills/listed-skills.ts';
+import { unescapeHtml } from '../unescape-html.ts';
 import { type Call, userTexts } from './read-call.ts';
 
 const header = /^Instructions from: (.+)\n/gm;
 
 /** What the user wrote for the model to follow. OpenCode's own prompt is left out, unless agy runs `lean`, without its own. */
 export function userInstructions(call: Call, workdir: string | undefined, lean: boolean): string | undefined {
-  const pieces = call.hostVersion && !lean ? [call.agentPrompt, ...instructionFiles(call, workdir)] : [call.system];
+  const pieces =
+    call.hostVersion && !lean
+      ? [call.agentPrompt, ...instructionFiles(call, workdir), skillList(call, workdir)]
+      : [call.system];
   const text = pieces.filter(Boolean).join('\n\n');
   const bytes = Buffer.byteLength(text);
   if (bytes <= messageBudget) return text || undefined;
@@ -15,12 +22,25 @@ export function userInstructions(call: Call, workdir: string | undefined, lean: 
   throw new AgyError({ kind: 'bad-input', message });
 }
 
+export const skillsOf = (call: Call): Skill[] =>
+  call.hostVersion ? listedSkills(call.system, systemUpdates(call), call.skillPaths) : [];
+
+/** OpenCode 2 freezes the system text, and reports a change in a message. */
+const systemUpdates = ({ hostVersion, prompt }: Call): string[] =>
+  hostVersion === 2
+    ? userTexts(prompt)
+        .filter((text) => text.startsWith('<system-update>\n'))
+        .map(unescapeHtml)
+    : [];
+
+function skillList(call: Call, workdir: string | undefined): string | undefined {
+  const roots = workdir ? [workdir, call.worktree] : [];
+  return describeSkills(skillsOf(call).filter((skill) => !agyHasSkill(skill, roots)));
+}
+
 function instructionFiles(call: Call, workdir: string | undefined): string[] {
   const initial = call.instructionFiles ?? call.system.slice(Math.max(0, call.system.indexOf('</env>')));
-  // OpenCode 2 freezes the system text, and reports a changed file in a message.
-  const updates =
-    call.hostVersion === 2 ? userTexts(call.prompt).filter((text) => text.startsWith('<system-update>\n')) : [];
-  const files = new Map([initial, ...updates].flatMap(blocks));
+  const files = new Map([initial, ...systemUpdates(call)].flatMap(blocks));
   const agyReads = (path: string): boolean => basename(path) === 'AGENTS.md' && dirname(path) === workdir;
   return [...files]
     .filter(([path]) => !agyReads(path))

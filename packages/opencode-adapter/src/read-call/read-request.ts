@@ -52,7 +52,7 @@ export function toolsOption({ chats, options }: Adapter, call: Call): Options['t
   return isSameForAll ? options.tools : toolsOn(options, accountOf(chats, call));
 }
 
-const accountOf = (chats: Chats, { sessionId, modelId }: Call): string =>
+export const accountOf = (chats: Chats, { sessionId, modelId }: Call): string =>
   chats.routeFor(modelId, sessionId ? chats.bindings.read(sessionId) : []).account;
 
 /**

@@ -70,8 +70,7 @@ async function effectOf(need: Need, asker: StepAsker): Promise<Effect> {
 /** A look at the project or an added folder that both hosts allow by default. */
 export const isPlainRead = ({ permission, patterns, neverAsks }: Need): boolean =>
   neverAsks === true ||
-  permission === 'glob' ||
-  permission === 'grep' ||
+  ['glob', 'grep', 'skill'].includes(permission) ||
   (permission === 'read' && !patterns.some((name) => /\.env($|\.)/i.test(name) && !/\.env\.example$/i.test(name)));
 
 /** These touch nothing on this machine, and the steps that follow from them are judged in their turn. */

@@ -1,6 +1,7 @@
+import { basename } from 'node:path';
 import { shortPath } from '@opencode-agy/chat';
-import { type Action, isTooLong, type Step, underFolder } from '@opencode-agy/engine';
-import { type Need, unknownKind } from '../host.ts';
+import { type Action, isTooLong, realPath, type Step, underFolder } from '@opencode-agy/engine';
+import { type Need, type Skill, unknownKind } from '../host.ts';
 import { isAgyConfig } from './agy-config.ts';
 import { outsideNeeds, type Place, ruleNames } from './paths.ts';
 import { guessCommands, splitShell } from './shell.ts';
@@ -11,8 +12,12 @@ const timerPermission = 'agy_timer';
 const browserCommand = 'npm exec chrome-devtools-mcp@latest';
 
 /** What the host's own tools would ask for this step. The need whose prompt tells the most comes first. */
-export function needsOf(step: Step, place: Place, diff = ''): Need[] {
+export function needsOf(step: Step, given: Place, diff = ''): Need[] {
   const { action } = step;
+  const skill = action.kind === 'read' && skillAt(action.path, given);
+  // To agy a skill is a file. The hosts' own models load it with a tool that only this rule governs.
+  if (skill) return [{ permission: 'skill', patterns: [skill.id], always: [skill.id] }];
+  const place = action.kind === 'edit' ? given : withSkillFolders(given);
   switch (action.kind) {
     case 'command':
       return commandNeeds(action, place);
@@ -49,6 +54,17 @@ export function needsOf(step: Step, place: Place, diff = ''): Need[] {
       return toolNeeds(step);
   }
 }
+
+function skillAt(path: string, { skills = [] }: Place): Skill | undefined {
+  const candidates = skills.filter((skill) => basename(skill.path) === basename(path));
+  const real = candidates.length > 0 && realPath(path);
+  return candidates.find((skill) => realPath(skill.path) === real);
+}
+
+const withSkillFolders = (place: Place): Place => ({
+  ...place,
+  addDirs: [...(place.addDirs ?? []), ...(place.skills ?? []).flatMap(({ folder }) => folder ?? [])],
+});
 
 export const isGlob = (step: Step): boolean => /find|glob/.test(step.name);
 

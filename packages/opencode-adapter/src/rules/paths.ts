@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, parse, relative } from 'node:path';
 import { isInside, orUndefined, realPath } from '@opencode-agy/engine';
-import type { Need } from '../host.ts';
+import type { Need, Skill } from '../host.ts';
 
 export interface Project {
   /** Undefined without a host. */
@@ -11,6 +11,7 @@ export interface Project {
   worktree: string;
   /** The folders that the user has added to the workspace. */
   addDirs?: string[];
+  skills?: Skill[];
 }
 
 export interface Place extends Project {

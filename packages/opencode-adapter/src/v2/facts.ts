@@ -3,6 +3,7 @@ import type { SessionContext } from '@opencode/plugin/promise/session';
 import type { Part } from '@opencode-agy/chat';
 import type { CallFacts } from '../host.ts';
 import { looksLikeHosts } from '../read-call/host-wording.ts';
+import { skillPaths } from './skill-paths.ts';
 
 type Message = SessionContext['messages'][number];
 
@@ -21,6 +22,7 @@ export async function factsOf(
     messageIds: messages.flatMap(({ role, id }) => (role === 'user' && id ? id : [])),
     typedTexts: await typedTexts(context, sessionID, messages),
     agentPrompt: stockAgents.test(agentPrompt) ? '' : agentPrompt,
+    skillPaths: await skillPaths(context),
     instructionFiles: sources.find(({ key }) => key === 'core/instructions')?.text ?? '',
   };
 }

@@ -12,6 +12,7 @@ import { factsOf, pendingOf } from './facts.ts';
 import { forOthers } from './for-others.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
+import { forgetSkillPaths } from './skill-paths.ts';
 import { addTools } from './tools.ts';
 
 const ours = { providerID: providerId };
@@ -114,6 +115,9 @@ async function listen(context: Plugin.Context, host: Host, signal: AbortSignal):
     switch (event.type) {
       case 'session.inbox.enqueued':
         if (event.data.item.type === 'user' && event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
+        break;
+      case 'skill.updated':
+        forgetSkillPaths(context);
         break;
       case 'session.execution.succeeded':
       case 'session.execution.failed':
