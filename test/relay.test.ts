@@ -87,6 +87,20 @@ describe.each(hosts)("OpenCode's tools beside agy's, and steering, in $name", (h
     config: { mcp: { local: { type: 'local', command } } },
   }));
 
+  test('an @agent runs as a subagent, through a tool that agy has for that message alone', async () => {
+    const { chat, heard } = await rig.chat();
+    const task = { description: 'Search', prompt: 'Look for carts' };
+    const [mcp, type] = host.major === 1 ? ['task', 'subagent_type'] : ['subagent', 'agent'];
+    rig.on('@explore', { mcp, args: { ...task, [type]: 'explore' } }, { sayResult: true });
+    expect((await chat.send('@explore where is it?', { mentions: ['explore'] })).text).toMatch(
+      /echo: [\s\S]*Look for carts/,
+    );
+    expect(await chat.children()).toHaveLength(1);
+    await chat.send('thanks');
+    expect(heard().at(-1)?.conversationId).toBe(heard()[0]?.conversationId);
+    expect(heard().at(-1)?.mcpTools).not.toContain(mcp);
+  });
+
   test('a tool of a local MCP server is relayed, and the tools that agy has are not', async () => {
     const { chat, heard } = await rig.chat();
     // OpenCode 2 offers MCP tools through its tool that runs code.

@@ -12,8 +12,8 @@ const isWindows = process.platform === 'win32';
 export const installHost = (version: string): Promise<string> =>
   installProgram(`${platformPackage(version)}@${version}`, version, binaryPath(version));
 
-/** The path of `file` in `.hosts/<name>`, where the package `spec` is installed when that is missing. */
-export async function installProgram(spec: string, name: string, file: string): Promise<string> {
+/** The path of `file` in `.hosts/<name>`, where `npm install <spec>` runs when that is missing. */
+export async function installProgram(spec: string | string[], name: string, file: string): Promise<string> {
   const folder = join(hostsFolder, name);
   const binary = join(folder, file);
   if (existsSync(binary)) return binary;
@@ -22,7 +22,7 @@ export async function installProgram(spec: string, name: string, file: string): 
   await mkdir(hostsFolder, { recursive: true });
   const staging = await mkdtemp(`${folder}-partial-`);
   try {
-    await npmInstall(spec, staging);
+    await npmInstall([spec].flat(), staging);
     await rename(staging, folder).catch((cause) => {
       if (!existsSync(binary))
         throw new Error(`${folder} holds a damaged install. Delete it and try again.`, { cause });
@@ -50,7 +50,7 @@ function isMusl(): boolean {
   return existsSync('/etc/alpine-release');
 }
 
-async function npmInstall(spec: string, cwd: string): Promise<void> {
+async function npmInstall(args: string[], cwd: string): Promise<void> {
   const flags = ['--prefix=.', '--global=false', '--ignore-scripts', '--no-audit', '--no-fund'];
-  await promisify(execFile)('npm', ['install', ...flags, spec], { cwd, shell: isWindows });
+  await promisify(execFile)('npm', ['install', ...flags, ...args], { cwd, shell: isWindows });
 }

@@ -68,9 +68,9 @@ export function openChat(context: ChatContext, id: string, initial: Selection): 
 
   return {
     id,
-    send(text, { files, queue, ...picked } = {}) {
+    send(text, { files, mentions, queue, ...picked } = {}) {
       selection = { ...selection, ...(picked.model && { variant: undefined }), ...picked };
-      const options = { ...selection, files, queue };
+      const options = { ...selection, files, mentions, queue };
       return turn('assistant', () => host.submit(text, options), text);
     },
     async streamed(wanted) {

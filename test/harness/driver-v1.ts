@@ -82,9 +82,13 @@ function chatV1(request: Request, id: string, directory: string): ChatDriver {
   }
 
   return {
-    async submit(text, { model, variant, agent, files = [], queue }) {
+    async submit(text, { model, variant, agent, files = [], mentions = [], queue }) {
       if (queue) throw new Error('OpenCode 1 has no queue: a message sent during a turn always steers.');
-      const parts = [{ type: 'text', text }, ...files.map((file) => filePart(resolve(directory, file)))];
+      const parts = [
+        { type: 'text', text },
+        ...files.map((file) => filePart(resolve(directory, file))),
+        ...mentions.map((name) => ({ type: 'agent', name })),
+      ];
       await begin('message', { model: model && splitModel(model), variant, agent, parts });
     },
     async idle() {

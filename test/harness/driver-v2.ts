@@ -84,9 +84,10 @@ function chatV2(request: Request, raw: Request, id: string, directory: string): 
   }
 
   return {
-    submit(text, { files = [], queue, ...selection }) {
+    submit(text, { files = [], mentions = [], queue, ...selection }) {
       const attached = files.map((file) => ({ uri: pathToFileURL(resolve(directory, file)), name: basename(file) }));
-      return post('prompt', selection, { text, files: attached, delivery: queue ? 'queue' : 'steer' });
+      const agents = mentions.map((name) => ({ name }));
+      return post('prompt', selection, { text, files: attached, agents, delivery: queue ? 'queue' : 'steer' });
     },
     idle: () => request('POST', `/experimental${path}/wait`),
     stop: () => request('POST', `${path}/interrupt`),

@@ -48,6 +48,8 @@ export interface Selection {
 export interface SendOptions extends Selection {
   /** Attachments: paths in the chat's directory, or absolute. */
   files?: string[];
+  /** The subagents that the text names with `@`, which the TUI attaches. */
+  mentions?: string[];
   /** OpenCode 2 only: wait for the running turn instead of steering it. */
   queue?: boolean;
 }

@@ -98,8 +98,10 @@ export class Chat {
   /** What agy said between turns now stands under the client's latest message, and goes if that is undone. */
   noteShown(conversationId: string | undefined): void {
     const { id, history } = this.request;
-    const binding = bestMatch(this.bindings, history)?.binding;
-    if (id !== undefined && binding?.lastMessageId && binding.conversationId === conversationId)
+    const { binding, heard } = bestMatch(this.bindings, history) ?? {};
+    // All that comes before `lastMessageId` counts as heard.
+    if (id === undefined || heard !== history.entries.length) return;
+    if (binding?.lastMessageId && binding.conversationId === conversationId)
       this.parts.bindings.amend(id, binding, { lastMessageId: history.messageIds?.at(-1) });
   }
 

@@ -12,6 +12,7 @@ import type { Chat, Destination } from './chat.ts';
 import { ClientCalls, newCall, toolFailure } from './client-calls.ts';
 import type { Binding } from './history/bindings.ts';
 import { TextHash } from './history/hashes.ts';
+import { sharedEntries } from './history/match.ts';
 import { JsonAnswer } from './json/json-answer.ts';
 import type { Policy } from './policy.ts';
 import type { ChatEvent, ChatRequest, Client, Response, WorkEvent } from './request.ts';
@@ -77,9 +78,7 @@ export class LiveTurn implements Supervisor {
     const isOurs = id === this.chatId && (id !== undefined || this.calls.isAnsweredBy(results));
     // A client that has dropped its stream never reads as far as the pause.
     if (!isOurs || (!this.isPaused && this.calls.isEmpty)) return false;
-    return (
-      this.chat?.request.history.entries.every(({ hash }, place) => hash === history.entries[place]?.hash) === true
-    );
+    return this.chat !== undefined && sharedEntries(this.chat.request.history, history) !== undefined;
   }
 
   /** Takes a request: starts the turn, steers it, or just lets it go on. */
@@ -201,7 +200,7 @@ export class LiveTurn implements Supervisor {
 
   private goOn(chat: Chat, earlier: ChatRequest): void {
     const { history, results, mode, model } = chat.request;
-    const heard = earlier.history.entries.length;
+    const heard = sharedEntries(earlier.history, history) ?? 0;
     const hasNewMessage = history.entries.length > heard;
     const unread = this.queue.takeNow();
     const isRepeat = !hasNewMessage && !this.calls.isAnsweredBy(results);

@@ -55,6 +55,20 @@ test.each<[string, Binding, History, number | undefined]>([
   expect(bestMatch([binding], history)?.heard).toBe(heard);
 });
 
+function withIds(lines: Line[], ...messageIds: string[]): History {
+  const history = screen(lines, inHost(...messageIds));
+  return { ...history, entries: history.entries.map((entry, place) => ({ ...entry, id: messageIds[place] })) };
+}
+
+test.each<[string, History, number | undefined]>([
+  ['other words', withIds([['uno', '1'], ['due', '2'], 'three'], 'a', 'b', 'c'), 2],
+  ['a pruned start', withIds([two, 'three'], 'b', 'c'), 1],
+  ['a message put in front', withIds([['memo', 'ok'], one, two, 'three'], 'x', 'a', 'b', 'c'), 3],
+  ['the same words under another id', withIds([one, 'two'], 'a', 'c'), undefined],
+])('ids decide over %s', (_, history, heard) => {
+  expect(bestMatch([boundTo([one, two], { lastMessageId: 'b' })], history)?.heard).toBe(heard);
+});
+
 test('the conversation that has heard most is chosen', () => {
   const longest = boundTo([one, two], { conversationId: 'longest' });
   expect(bestMatch([boundTo([one]), longest], screen([one, two, 'three']))?.binding).toBe(longest);

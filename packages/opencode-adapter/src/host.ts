@@ -66,6 +66,18 @@ export interface Asker {
 export interface CallFacts {
   /** The ids of the user messages on the screen, oldest first. */
   messageIds?: string[];
+  /** For each user message of the prompt, its id, or null if the host has not stored it. */
+  promptIds?: (string | null)[];
+  /** The summary of the last compaction as the host stored it, before any plugin added to it. */
+  summary?: string;
+  /** The subagents that the newest message names with `@`, where its text does not say so. */
+  mentions?: string[];
+  /** What other plugins have added to the system text. */
+  pluginPrompt?: string;
+  /** Which of their hooks agy's own steps do not pass, if the user has yet to be told. */
+  pluginNotices?: string[];
+  /** The model's context size, given while the host's meter still shows nothing. */
+  contextLimit?: number;
   /** At a compaction: the messages at the end that have no answer yet. */
   pending?: { id: string; parts: Part[] }[];
   /** The texts that look like the host's own wording, and that the user typed. */
@@ -89,6 +101,7 @@ export interface Skill {
   folder?: string;
 }
 
+export const pluginId = 'opencode-agy-provider';
 export const providerId = 'agy';
 export const providerName = 'Antigravity';
 /** OpenCode 1 can raise its permission prompt only from inside a tool. */
@@ -97,6 +110,10 @@ export const permissionTool = 'agy_permission';
 export const wakeText = '[The background work of an earlier turn had something to report.]';
 /** On OpenCode 2 every card runs as this tool, which only reports what agy did. */
 export const cardTool = 'agy_card';
+/** OpenCode 1 asks for an answer in JSON by offering this tool, whose input is the answer. */
+export const jsonTool = 'StructuredOutput';
+/** On OpenCode 1 the plugin puts this where the host's system text ends, and other plugins' begins. */
+export const endOfHostPrompt = '<!-- end of the system prompt of OpenCode -->';
 /** How the id of every call that we write begins. */
 export const callIdPrefix = 'agy_';
 /** The result of a card that is open when a host's step ends. */

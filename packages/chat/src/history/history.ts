@@ -17,6 +17,8 @@ export interface History {
 
 /** Something that the user wrote, attached or ran, and what came in answer. */
 export interface Entry {
+  /** One of the history's `messageIds`. Where every entry has one, a message stays the same whatever its text says. */
+  id?: string;
   parts: Part[];
   /** From `hashParts`. */
   hash: string;

@@ -18,6 +18,23 @@ export function bestMatch(bindings: Binding[], history: History): Match | undefi
   return best;
 }
 
+/** How many of the entries of `later` are those of `earlier`. Undefined if it does not show them all. */
+export function sharedEntries(earlier: History, later: History): number | undefined {
+  const isSameStart = earlier.summary?.hash === later.summary?.hash;
+  const byId = isSameStart ? entriesUpTo(later, earlier.messageIds?.at(-1)) : undefined;
+  if (byId !== undefined) return byId;
+  const { entries } = earlier;
+  return entries.every(({ hash }, place) => hash === later.entries[place]?.hash) ? entries.length : undefined;
+}
+
+/** A client's plugins rewrite, add and prune messages on their way to the model, so ids count for more than words. */
+function entriesUpTo({ entries, messageIds = [] }: History, messageId = ''): number | undefined {
+  const place = messageIds.lastIndexOf(messageId);
+  if (place < 0 || entries.some(({ id }) => id === undefined)) return undefined;
+  const later = new Set<string | undefined>(messageIds.slice(place + 1));
+  return entries.findLastIndex(({ id }) => !later.has(id)) + 1;
+}
+
 function heardBy(binding: Binding, history: History): number | undefined {
   const { entries, summary, messageIds } = history;
   if (binding.linked) return history.firstUnanswered;
@@ -25,10 +42,12 @@ function heardBy(binding: Binding, history: History): number | undefined {
   const knowsIds = messageIds !== undefined && lastMessageId !== undefined;
   const stillShown = knowsIds && messageIds.includes(lastMessageId);
   const isLatest = knowsIds && messageIds.at(-1) === lastMessageId;
+  const byId = entriesUpTo(history, lastMessageId);
   if (summary && binding.compacted?.summary === summary.hash) {
-    return stillShown ? keptTail(hashes, entries.slice(0, isLatest ? undefined : -1)) : 0;
+    return stillShown ? (byId ?? keptTail(hashes, entries.slice(0, isLatest ? undefined : -1))) : 0;
   }
   if (binding.summary !== summary?.hash || (knowsIds && !stillShown)) return undefined;
+  if (byId !== undefined) return byId;
   if (!hashes.every((hash, place) => hash === entries[place]?.hash)) return undefined;
   if (history.answersMayChange && answers?.includes(hashAnswers(entries.slice(0, hashes.length))) === false)
     return undefined;

@@ -29,6 +29,7 @@ export function onAnswers(sessionId: string, answers: string[][] | undefined): v
 /** The host will not call again: its answer is complete, the user stopped it between two steps, or dismissed a question. */
 export function onIdle(sessionId: string, host: Adapter['host']): void {
   for (const shared of allShared()) {
+    shared.sessions.typedByUser.delete(sessionId);
     for (const turn of shared.chats.turnsOf(sessionId)) if (turn.isPaused) turn.cancel();
     void wakeHost({ ...shared, host }, sessionId);
   }

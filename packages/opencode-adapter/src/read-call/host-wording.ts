@@ -34,6 +34,19 @@ export const isGoalPrompt = (text: string): boolean =>
   (/^(A goal is now active for this session|Continue working toward the active goal)\./.test(text) ||
     text.includes('{"verdict":"done"'));
 
-export const looksLikeHosts = (text: string): boolean =>
-  [reminder, toolMedia, withheldFile].some((pattern) => pattern.test(text)) ||
+/** The hosts end a call with this, in the assistant's name, once an agent has used up its `steps`. */
+export const stepLimit = 'CRITICAL - MAXIMUM STEPS REACHED';
+
+/** What OpenCode 1 adds to a message for each `@agent` in it. */
+export const mention =
+  /^ Use the above message and context to generate a prompt and call the task tool with subagent: (.+?)(?: \. Invoked by user.*)?(?:\n|$)/;
+
+/** The first words of the messages that are the host's as a whole. */
+export const isHostsMessage = (text: string): boolean =>
   [...goOnRequests, inventedTurn, checkpoint, summaryQuestion, userCommandMark].some((start) => text.startsWith(start));
+
+/** Whether `text` is these words, but for lines that a plugin has appended. */
+export const says = (text: string, words: string): boolean => text === words || text.startsWith(`${words}\n`);
+
+export const looksLikeHosts = (text: string): boolean =>
+  [reminder, toolMedia, withheldFile, mention].some((pattern) => pattern.test(text)) || isHostsMessage(text);

@@ -1,20 +1,22 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { AgyError, messageBudget, orUndefined } from '@opencode-agy/engine';
-import type { Skill } from '../host.ts';
+import { endOfHostPrompt, type Skill } from '../host.ts';
 import { agyHasSkill, describeSkills } from '../skills/describe-skills.ts';
 import { listedSkills } from '../skills/listed-skills.ts';
 import { unescapeHtml } from '../unescape-html.ts';
 import { type Call, userTexts } from './read-call.ts';
 
+/** agy cuts a rules file that is longer. */
+const agyReadsBytes = 24_000;
 const header = /^Instructions from: (.+)\n/gm;
 
 /** What the user wrote for the model to follow. OpenCode's own prompt is left out, unless agy runs `lean`, without its own. */
 export function userInstructions(call: Call, workdir: string | undefined, lean: boolean): string | undefined {
   const pieces =
     call.hostVersion && !lean
-      ? [call.agentPrompt, ...instructionFiles(call, workdir), skillList(call, workdir)]
-      : [call.system];
+      ? [call.agentPrompt, ...instructionFiles(call, workdir), skillList(call, workdir), fromPlugins(call)]
+      : [call.system.replace(endOfHostPrompt, '')];
   const text = pieces.filter(Boolean).join('\n\n');
   const bytes = Buffer.byteLength(text);
   if (bytes <= messageBudget) return text || undefined;
@@ -38,10 +40,23 @@ function skillList(call: Call, workdir: string | undefined): string | undefined 
   return describeSkills(skillsOf(call).filter((skill) => !agyHasSkill(skill, roots)));
 }
 
+/** On OpenCode 1 that is all that follows our mark, and any system message before the one that has it. */
+function fromPlugins({ pluginPrompt, prompt }: Call): string | undefined {
+  const system = prompt.flatMap((message) => (message.role === 'system' ? message.content : []));
+  const isMarked = system.some((text) => text.includes(endOfHostPrompt));
+  const added = isMarked ? system.map((text) => text.split(endOfHostPrompt).at(-1)?.trim()) : [pluginPrompt];
+  const text = added.filter(Boolean).join('\n\n');
+  return text && `From the user's OpenCode plugins. Ignore what it says of tools that you do not have.\n${text}`;
+}
+
 function instructionFiles(call: Call, workdir: string | undefined): string[] {
-  const initial = call.instructionFiles ?? call.system.slice(Math.max(0, call.system.indexOf('</env>')));
+  const [hosts = ''] = call.system.split(endOfHostPrompt);
+  const initial = call.instructionFiles ?? hosts.slice(Math.max(0, hosts.indexOf('</env>')));
   const files = new Map([initial, ...systemUpdates(call)].flatMap(blocks));
-  const agyReads = (path: string): boolean => basename(path) === 'AGENTS.md' && dirname(path) === workdir;
+  const agyReads = (path: string): boolean =>
+    basename(path) === 'AGENTS.md' &&
+    dirname(path) === workdir &&
+    (orUndefined(() => statSync(path).size) ?? 0) <= agyReadsBytes;
   return [...files]
     .filter(([path]) => !agyReads(path))
     .map(([path, content]) => `Instructions from: ${path}\n${content}`);

@@ -1,12 +1,12 @@
 import type { LanguageModelV3Prompt } from '@ai-sdk/provider';
 import { type Options, toContent } from '@opencode-agy/chat';
 import type { HostTools, ToolResult } from '@opencode-agy/engine';
-import { cardTool, permissionTool } from '../host.ts';
+import { cardTool, jsonTool, permissionTool } from '../host.ts';
 import { toolMedia } from './host-wording.ts';
 import { readOutput } from './read-answer.ts';
 import type { Call } from './read-call.ts';
 
-const ours = [permissionTool, cardTool, 'agy', 'agy_status', 'agy_open', 'open_agy_session'];
+const ours = [permissionTool, cardTool, jsonTool, 'agy', 'agy_status', 'agy_open', 'open_agy_session'];
 /** The hosts' own tools that agy has one of its own for. */
 const agyHasToo =
   /^(bash|shell|read|write|edit|multiedit|patch|apply_patch|glob|grep|list|webfetch|websearch|question|todowrite|todoread|task|subagent)$/;
@@ -16,12 +16,17 @@ export function toolsToRelay(option: Options['tools'], call: Call): HostTools | 
   if (call.kind !== 'chat') return undefined;
   const lean = option === 'opencode';
   const isWithheld = (name: string): boolean => ours.includes(name) || (!lean && agyHasToo.test(name));
-  const list = call.tools.flatMap((tool) =>
-    tool.type !== 'function' || (call.hostVersion && isWithheld(tool.name))
-      ? []
-      : { name: tool.name, description: tool.description, inputSchema: tool.inputSchema },
-  );
+  const list = call.tools.flatMap(toRelayed).filter(({ name }) => !call.hostVersion || !isWithheld(name));
   return lean || list.length > 0 ? { list, lean } : undefined;
+}
+
+export const toRelayed = (tool: Call['tools'][number]): HostTools['list'] =>
+  tool.type === 'function' ? [{ name: tool.name, description: tool.description, inputSchema: tool.inputSchema }] : [];
+
+/** The schema that the answer must fit, however the caller asks for one. */
+export function answerSchema({ jsonSchema, hostVersion, tools }: Call): object | undefined {
+  if (hostVersion !== 1) return jsonSchema;
+  return tools.flatMap(toRelayed).find(({ name }) => name === jsonTool)?.inputSchema ?? jsonSchema;
 }
 
 /** The results of the caller's latest round of tools, by call id. */

@@ -22,7 +22,10 @@ export const storedMessages = async (client: Client, id: string): Promise<Stored
 export const isFromUser = ({ info, parts }: Stored[number]): boolean =>
   info.role === 'user' &&
   parts.some(
-    (part) => part.type === 'file' || (part.type === 'text' && !part.ignored && !part.metadata?.compaction_continue),
+    (part) =>
+      part.type === 'file' ||
+      part.type === 'subtask' ||
+      (part.type === 'text' && !part.ignored && !part.metadata?.compaction_continue),
   );
 
 export const typedTexts = ({ info, parts }: Stored[number]): string[] =>
@@ -41,4 +44,15 @@ export async function dropFailedCompaction(client: Client, id: string): Promise<
   const hasFailed = summary?.info.role === 'assistant' && summary.info.summary && summary.info.error;
   if (!hasFailed || !marker?.parts.every((part) => part.type === 'compaction')) return;
   for (const { info } of [summary, marker]) await httpOf(client).delete({ url: `/session/${id}/message/${info.id}` });
+}
+
+/** The settings of the effort that the user last sent a message with. The host asks for a summary without one. */
+export async function selectedVariant(
+  client: Client,
+  { sessionID, model }: { sessionID: string; model: { id: string } },
+): Promise<object | undefined> {
+  const asked = (await storedMessages(client, sessionID)).findLast(isFromUser)?.info;
+  if (asked?.role !== 'user' || asked.model.modelID !== model.id) return undefined;
+  // The SDK's types know no variants.
+  return Reflect.get(model, 'variants')?.[Reflect.get(asked.model, 'variant')];
 }

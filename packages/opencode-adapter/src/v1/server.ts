@@ -1,29 +1,23 @@
 import type { Config, Hooks, PluginInput, PluginOptions } from '@opencode-ai/plugin';
-import { type CallFacts, permissionTool, providerId, tuiSignal } from '../host.ts';
+import { permissionTool, providerId, tuiSignal } from '../host.ts';
 import { Instance } from '../plugin/instance.ts';
 import type { ModelList } from '../plugin/model-list.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
 import { onAnswers, onIdle, onMessageForOther, onPrompt, onSteer } from '../plugin/session-events.ts';
-import { looksLikeHosts } from '../read-call/host-wording.ts';
 import { serveTui, type TuiServer } from '../tui/server/serve-tui.ts';
 import { inTui } from './command-line.ts';
 import { Commands } from './commands.ts';
+import { Facts } from './facts.ts';
 import { FinishedCards } from './finished-cards.ts';
 import { forOthers } from './for-others.ts';
 import { createHost } from './host.ts';
-import {
-  dropFailedCompaction,
-  hasUnansweredPrompt,
-  isFromUser,
-  type Stored,
-  storedMessages,
-  typedTexts,
-} from './messages.ts';
+import { dropFailedCompaction, hasUnansweredPrompt, selectedVariant, storedMessages, typedTexts } from './messages.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
 import { addPermissions } from './rules.ts';
 import { startEarly } from './start-early.ts';
 import { correctSchema, toHostTool } from './tools.ts';
+import { TypedSubtasks } from './typed-subtasks.ts';
 
 /** The plugin for OpenCode 1. It runs once for each directory. */
 export async function server(input: PluginInput, pluginOptions?: PluginOptions): Promise<Hooks> {
@@ -31,6 +25,8 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
   const prompts = new Prompts(client);
   const commands = new Commands(client);
   const cards = new FinishedCards(client);
+  const facts = new Facts(client);
+  const subtasks = new TypedSubtasks(client);
   const host = createHost(input, prompts);
   let instance: Instance;
   let models: ModelList | undefined;
@@ -38,8 +34,6 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
   let tui: TuiServer | undefined;
   let config: Config = {};
   const tool: Hooks['tool'] = { [permissionTool]: prompts.tool };
-  /** What each session's next call will be made from. */
-  const shown = new Map<string, Stored>();
   const compacted = new Set<string>();
   const summarising = new Set<string>();
 
@@ -78,7 +72,10 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
     },
     tool,
     'tool.definition': async ({ toolID }, definition) => correctSchema(instance, toolID, definition),
-    'command.execute.before': async (input) => commands.onCommand(input),
+    async 'command.execute.before'(input, { parts }) {
+      commands.onCommand(input);
+      subtasks.onCommand(input.sessionID, parts);
+    },
 
     async 'chat.message'({ sessionID }, { message, parts }) {
       hasWorked = true;
@@ -87,7 +84,9 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
       if (compacted.delete(sessionID)) await dropFailedCompaction(client, sessionID).catch(() => {});
       if (!text) return;
       if (message.model.providerID !== providerId) return onMessageForOther(sessionID);
-      await onPrompt(await instance.adapter(), sessionID, text);
+      const adapter = await instance.adapter();
+      if (await subtasks.isTyped(sessionID, text)) adapter.sessions.typedByUser.add(sessionID);
+      await onPrompt(adapter, sessionID, text);
       onSteer(sessionID);
     },
     async 'experimental.chat.messages.transform'(_, { messages }) {
@@ -96,25 +95,18 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
       // The hook is not told the model. A summary's can be any, and none needs our lines.
       const isForAgy = asked?.role === 'user' && asked.model.providerID === providerId;
       if (summarising.delete(sessionID) || !isForAgy) messages.splice(0, messages.length, ...forOthers(messages));
-      shown.set(sessionID, messages);
+      else facts.onMessages(sessionID, messages);
     },
     'experimental.session.compacting': async ({ sessionID }) => void summarising.add(sessionID),
-    async 'chat.params'({ sessionID, agent, model, message }, { options }) {
+    async 'chat.params'(params, { options }) {
+      const { sessionID, agent, model, message } = params;
       const isOurs = model.providerID === providerId;
       if (agent === 'title') return;
       if (!isOurs) message.tools = { ...message.tools, [permissionTool]: false };
-      // At a compaction the hook above sees only the part that is summarised.
-      const compacts = isOurs && agent === 'compaction';
-      const messages = compacts ? await storedMessages(client, sessionID) : shown.get(sessionID);
-      if (compacts) compacted.add(sessionID);
-      shown.delete(sessionID);
-      const agentPrompt = [config.agent?.[agent]?.prompt, message.system].filter(Boolean).join('\n\n');
-      if (isOurs)
-        options.facts = {
-          messageIds: messages?.filter(isFromUser).map(({ info }) => info.id),
-          typedTexts: messages?.flatMap(typedTexts).filter(looksLikeHosts),
-          agentPrompt,
-        } satisfies CallFacts;
+      else options.facts = await facts.of(params, config);
+      if (!isOurs || agent !== 'compaction') return;
+      compacted.add(sessionID);
+      Object.assign(options, await selectedVariant(client, params));
     },
     async 'chat.headers'({ agent, model }, { headers }) {
       if (model.providerID === providerId) headers['x-agy-agent'] = agent;
@@ -129,7 +121,10 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
     async event({ event }) {
       cards.onEvent(event);
       hasWorked ||= event.type === 'session.status';
-      if (event.type === 'session.idle') onIdle(event.properties.sessionID, host);
+      if (event.type === 'session.idle') {
+        subtasks.onIdle(event.properties.sessionID);
+        onIdle(event.properties.sessionID, host);
+      }
       if (event.type === 'tui.command.execute' && event.properties.command.startsWith(tuiSignal)) {
         await tui?.onSignal(JSON.parse(event.properties.command.slice(tuiSignal.length))).catch(() => {});
       }

@@ -8,12 +8,13 @@ import { agyRpc } from '../tui/rpc.ts';
 import { serveTui } from '../tui/server/serve-tui.ts';
 import { addCardTool } from './card-tool.ts';
 import { addCommands } from './commands.ts';
-import { factsOf, pendingOf } from './facts.ts';
+import { factsOf, pendingOf, pluginNotices } from './facts.ts';
 import { forOthers } from './for-others.ts';
 import { Prompts } from './prompts.ts';
 import { register } from './register.ts';
 import { forgetSkillPaths } from './skill-paths.ts';
 import { addTools } from './tools.ts';
+import { watchTypedSubtasks } from './typed-subtasks.ts';
 
 const ours = { providerID: providerId };
 
@@ -78,8 +79,14 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
     },
     ours,
   );
+  let hasNamedPlugins = false;
   await session.hook('context', async (request) => {
-    if (request.model.providerID === providerId) request.options.facts = await factsOf(context, request);
+    if (request.model.providerID !== providerId) return;
+    const facts = await factsOf(context, request);
+    request.options.facts = facts;
+    if (hasNamedPlugins) return;
+    hasNamedPlugins = true;
+    facts.pluginNotices = await pluginNotices(context);
   });
   await session.hook('compaction', async (request) => {
     if (request.model.providerID === providerId)
@@ -91,9 +98,13 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
       delete request.tools[cardTool];
       request.messages = await forOthers(context, request);
     });
+  const isTypedSubtask = await watchTypedSubtasks(context);
   await session.hook('prompt', async ({ sessionID, prompt }) => {
-    if ((await session.get({ sessionID })).model?.providerID === providerId)
-      await onPrompt(await instance.adapter(), sessionID, prompt.text);
+    const chat = await session.get({ sessionID });
+    if (chat.model?.providerID !== providerId) return;
+    const adapter = await instance.adapter();
+    if (await isTypedSubtask(chat, prompt.text)) adapter.sessions.typedByUser.add(sessionID);
+    await onPrompt(adapter, sessionID, prompt.text);
   });
   await context.tool.hook('execute.after', (run) => {
     if (run.tool === 'question' && run.status === 'completed') onAnswers(run.sessionID, run.result.metadata?.answers);

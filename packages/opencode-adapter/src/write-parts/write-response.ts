@@ -1,6 +1,6 @@
 import type { ChatEvent, Options, Response } from '@opencode-agy/chat';
 import { type ChecklistItem, oneLine, plainText } from '@opencode-agy/engine';
-import { type Caller, cardTool, hasTool } from '../host.ts';
+import { type Caller, cardTool, hasTool, jsonTool } from '../host.ts';
 import { AnswerText } from './answer-text.ts';
 import { Cards } from './cards.ts';
 import { JobLines } from './job-lines.ts';
@@ -44,6 +44,8 @@ class TurnWriter {
   private readonly cards: Cards;
   private readonly jobs: JobLines;
   private checklist?: string;
+  /** The answer, where the host wants it as the input of a tool. */
+  private json?: string;
 
   /** `screen` is that of the step that is being written. */
   constructor(public screen: Screen) {
@@ -63,7 +65,9 @@ class TurnWriter {
   write(event: ChatEvent, out: PartWriter): void {
     switch (event.type) {
       case 'text':
-        return out.text(this.answer.push(event.text));
+        if (this.screen.hostVersion === 1 && hasTool(this.screen, jsonTool)) this.json = event.text;
+        else out.text(this.answer.push(event.text));
+        return;
       case 'thought':
         return out.thought(plainText(event.text));
       case 'progress':
@@ -90,6 +94,7 @@ class TurnWriter {
         return out.pause();
       case 'end':
         this.cards.suspend(out);
+        if (this.json && event.outcome === 'done') out.hostCall(jsonTool, JSON.parse(this.json));
         return out.finish(event);
     }
   }

@@ -15,16 +15,27 @@ afterEach(() => void vi.useRealTimers());
 const chat = (...texts: string[]): LanguageModelV3Message[] =>
   texts.map((text, index) => ({ role: index % 2 ? 'assistant' : 'user', content: [{ type: 'text', text }] }));
 
-const inOpenCode = (...messageIds: string[]): Partial<LanguageModelV3CallOptions> => ({
+const inOpenCode = (
+  messageIds: string[],
+  promptIds: (string | null)[] = messageIds,
+): Partial<LanguageModelV3CallOptions> => ({
   headers: { 'user-agent': 'opencode/1.18.0', 'x-agy-kind': 'chat' },
-  providerOptions: { agy: { facts: { messageIds } } },
+  providerOptions: { agy: { facts: { messageIds, promptIds } } },
 });
 
 describe('a chat from the released version', () => {
   const rows: [string, LanguageModelV3Message[], Partial<LanguageModelV3CallOptions>?, AgyOptions?][] = [
     ['ses_plain', chat('one', 'echo: one', 'two', 'echo: two', 'next')],
-    ['ses_host', chat('first', 'echo: first', 'second', 'echo: second', 'next'), inOpenCode('msg_1', 'msg_2', 'msg_3')],
-    ['ses_compacted', chat('What did we do so far?', 'The user likes plums.', 'next'), inOpenCode('msg_9')],
+    [
+      'ses_host',
+      chat('first', 'echo: first', 'second', 'echo: second', 'next'),
+      inOpenCode(['msg_1', 'msg_2', 'msg_3']),
+    ],
+    [
+      'ses_compacted',
+      chat('What did we do so far?', 'The user likes plums.', 'next'),
+      inOpenCode(['msg_9'], [null, 'msg_9']),
+    ],
     ['ses_linked', chat('next')],
     ['ses_shared', chat('in the terminal', 'echo: in the terminal', 'next')],
     ['ses_scratch', chat('in scratch', 'echo: in scratch', 'next'), {}, { workdirMode: 'scratch' }],
