@@ -33,6 +33,8 @@ export class Chat {
   readonly memory: ChatMemory;
   /** The name that its bindings are stored under. Undefined if it can have none. */
   private readonly key?: string;
+  /** Its last turn ran in another process, which may have ended before it passed on what the client's tools gave. */
+  private readonly mayOweResults: boolean;
 
   constructor(
     private readonly parts: ChatParts,
@@ -44,6 +46,7 @@ export class Chat {
     this.bindings = this.key === undefined ? [] : parts.bindings.read(this.key);
     this.route = parts.routeFor(request.model, this.bindings);
     this.memory = parts.memoryOf(id);
+    this.mayOweResults = id !== undefined && request.tools !== undefined && this.memory.setup === undefined;
   }
 
   get wantsTurn(): boolean {
@@ -65,7 +68,7 @@ export class Chat {
         memory.model = model;
         if (model) request.onModel?.(model);
         const draft = {
-          history: request.history,
+          history: this.mayOweResults ? { hasUnheardResults: true, ...request.history } : request.history,
           heard: heard ?? match?.heard ?? 0,
           unheard: memory.unheard,
           readsFiles: !request.tools?.lean,

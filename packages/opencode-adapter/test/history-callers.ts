@@ -36,7 +36,7 @@ export async function openCallers() {
     const [reply] = await Promise.race([once(host, 'message', over), once(host, 'exit', over)]);
     over.abort();
     if (Array.isArray(reply)) return reply;
-    expect(order.diesAtWrite, 'the host ended by itself').toBeDefined();
+    expect(order.diesAtWrite ?? order.diesAtOnce, 'the host ended by itself').toBeDefined();
     host = undefined;
     return undefined;
   }

@@ -17,7 +17,7 @@ const event = fc.record({
   faults: fc.oneof(
     { weight: 3, arbitrary: fc.constant<Faults>({}) },
     { weight: 2, arbitrary: fc.record({ strike }) },
-    { weight: 1, arbitrary: fc.record({ diesAtWrite: fc.nat(12) }) },
+    { weight: 1, arbitrary: fc.oneof(fc.record({ diesAtWrite: fc.nat(12) }), fc.constant({ diesAtOnce: true })) },
   ),
   step: fc.constantFrom(0, 0, 1),
   retries: fc.boolean(),
@@ -93,3 +93,17 @@ test.each(['EROFS', 'ENOSPC'] as const)(
     expect(reasoning().match(/history diverged/g)).toHaveLength(1);
   },
 );
+
+test('a tool result that is handed to a frozen agy reaches the next one', async () => {
+  const caller = (await openCallers()).newCaller('none');
+  caller.typeToolRequest();
+  expect(await caller.answer({ strike: { signal: 'SIGSTOP', at: 'before the call' } }, 1)).toBe('done');
+});
+
+test('so does one that a killed host never passed on, though the user has typed again', async () => {
+  const caller = (await openCallers()).newCaller('opencode');
+  caller.typeToolRequest();
+  expect(await caller.answer({ diesAtOnce: true }, 1)).toBe('the host died');
+  caller.type();
+  expect(await caller.answer()).toBe('done');
+});

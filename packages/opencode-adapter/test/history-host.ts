@@ -12,6 +12,7 @@ export interface Order {
   disk?: 'EROFS' | 'ENOSPC';
   /** This process is killed in place of its nth change to the state folder. */
   diesAtWrite?: number;
+  diesAtOnce?: boolean;
   /** A phase with a slash is a request that has just been written to agy. */
   strike?: { signal: 'SIGKILL' | 'SIGSTOP'; at: Phase };
 }
@@ -85,6 +86,7 @@ subscribe('child_process', (message) => {
 const provider = (await import(entry)).createAgyProvider(options);
 process.on('message', async ({ call, ...faults }: Order) => {
   order = faults;
+  if (faults.diesAtOnce) process.kill(process.pid, 'SIGKILL');
   reach('before the call');
   const parts: LanguageModelV3StreamPart[] = [];
   for await (const part of (await provider('gemini-3.8-flash').doStream(call)).stream) {

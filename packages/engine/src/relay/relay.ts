@@ -53,6 +53,7 @@ export class Relay {
   /** Follows what agy does. Returns an error if that shows that it does not have the tools or the agent it was given. */
   watch({ type, step }: { type: string; step?: Step }): AgyError | undefined {
     if ((step || type === 'text') && this.endpoint?.isListed === false) return toolsNotLoaded('the turn was stopped');
+    if (['text', 'thought', 'context'].includes(type)) this.calls?.noteModelOutput();
     if (!step) return undefined;
     if (this.owns(step))
       return void (type === 'step' && this.calls?.batch.noteStep(step.id, step.status === 'running'));

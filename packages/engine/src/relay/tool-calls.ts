@@ -31,6 +31,8 @@ const overtakenMs = 250;
 export class ToolCalls {
   readonly batch: CallBatch;
   private readonly executions: Execution[] = [];
+  /** Handed to agy since its model last worked. */
+  private readonly unread = new Set<Execution>();
 
   /** After `waitMs` agy is told that a call is still running, so that its own limit does not fail it. */
   constructor(
@@ -59,6 +61,17 @@ export class ToolCalls {
   /** agy has started something that may change what a tool finds. */
   noteChange(): void {
     for (const execution of this.executions.filter(isAbandoned)) execution.isStale = true;
+  }
+
+  /** The model is at work, so it has the results so far. */
+  noteModelOutput(): void {
+    this.unread.clear();
+  }
+
+  /** A result that was handed to a frozen or dying agy has gone with it. */
+  noteRestart(): void {
+    for (const execution of this.unread) execution.delivered = false;
+    this.unread.clear();
   }
 
   /** A text of our own, in pages if need be. */
@@ -118,6 +131,7 @@ export class ToolCalls {
     clearTimeout(timer);
     if (pages && !gone.aborted) {
       execution.delivered = true;
+      if (execution.name) this.unread.add(execution);
       // agy may give up while the answer is on its way.
       gone.addEventListener('abort', () => (execution.delivered = false));
       return pages(page);

@@ -70,7 +70,9 @@ class TurnRun {
       } catch (cause) {
         if (turn.signal.aborted) return 'cancelled';
         turn.closeSteps();
-        await this.prepareNext(attempt, account.name, AgyError.from(cause));
+        const error = AgyError.from(cause);
+        if (error.needsRestart) relay?.calls?.noteRestart();
+        await this.prepareNext(attempt, account.name, error);
       }
     }
   }
