@@ -43,11 +43,13 @@ export { handOver, type Resumable, resumeCommand, stillWorking } from './hand-ov
 export { describeStatus, type LimiterStatus } from './limiter/limiter.ts';
 export { localDay } from './limiter/local-time.ts';
 export { Installation, isAtLeast } from './process/installation.ts';
+export { findPrograms, startProgram } from './process/programs.ts';
 export type { HostTools } from './relay/relay.ts';
 export { fileName, isInside, isTooLong, realPath, underFolder } from './state/paths.ts';
 export { day } from './state/prune.ts';
 export { newScratchFolder } from './state/scratch.ts';
 export { pruneStateFiles, StateFile, stateFilesIn } from './state/state-file.ts';
+export { isWindows } from './state/windows.ts';
 export { oneLine, plainText } from './text/plain-text.ts';
 export { ideApps, isConversationId } from './transcript/agy-folder.ts';
 export { type ListedArtifact, listArtifacts, readArtifact } from './transcript/artifacts.ts';

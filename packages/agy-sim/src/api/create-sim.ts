@@ -30,12 +30,13 @@ export interface Sim {
 
 const bundle = fileURLToPath(new URL('../../dist/agy.mjs', import.meta.url));
 const POLL_MS = 5;
+const isWindows = process.platform === 'win32';
 
 export function createSim(initial: Scenario = {}, options: { dir?: string } = {}): Sim {
   if (!existsSync(bundle)) throw new Error(`${bundle} is missing. Run "npm run build" first.`);
   const dir = resolve(options.dir ?? mkdtempSync(join(tmpdir(), 'agy-sim-')));
   const files = simFolder(dir);
-  const binary = join(dir, 'agy');
+  const binary = join(dir, isWindows ? 'agy.cmd' : 'agy');
   const log = followLog(files.received);
   let scenario: Scenario = {};
   let upgrades = 0;
@@ -50,9 +51,12 @@ export function createSim(initial: Scenario = {}, options: { dir?: string } = {}
 
   function upgrade(changes: Scenario): void {
     script(changes);
-    const next = join(dir, `agy-${++upgrades}.mjs`);
+    const name = `agy-${++upgrades}.mjs`;
+    const next = join(dir, name);
     writeFileSync(next, `#!/usr/bin/env node\nimport ${JSON.stringify(pathToFileURL(bundle))};\n`, { mode: 0o755 });
-    replace(binary, (draft) => symlinkSync(next, draft));
+    // On Windows a link takes a special right, and npm too installs a batch file.
+    const batch = `@node "%~dp0${name}" %*\r\n`;
+    replace(binary, (draft) => (isWindows ? writeFileSync(draft, batch) : symlinkSync(next, draft)));
   }
 
   function received<Type extends SimRecord['type']>(type?: Type): RecordOf<Type>[] {
@@ -70,7 +74,8 @@ export function createSim(initial: Scenario = {}, options: { dir?: string } = {}
 
   mkdirSync(dir, { recursive: true });
   writeFileSync(files.received, '');
-  replace(binary, (draft) => symlinkSync(bundle, draft));
+  if (isWindows) upgrade({});
+  else replace(binary, (draft) => symlinkSync(bundle, draft));
   script({ rules: [], startFaults: [], ...initial });
 
   return {

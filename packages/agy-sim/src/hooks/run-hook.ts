@@ -41,7 +41,9 @@ function runShell({ command, file, timeoutSeconds }: Hook, input: string): Promi
   if (scenario.hooks === 'unrunnable') {
     return Promise.resolve({ exitCode: 127, stdout: '', stderr: `sh: 1: ${command}: not found` });
   }
-  const child = spawn('/bin/sh', ['-c', command], { argv0: 'sh', cwd: dirname(file) });
+  // Node, like agy, hands cmd a quote as `\"`, which breaks a command that has one.
+  const [shell, flag, argv0] = process.platform === 'win32' ? ['cmd', '/c', 'cmd'] : ['/bin/sh', '-c', 'sh'];
+  const child = spawn(shell, [flag, command], { argv0, cwd: dirname(file) });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (text: string) => {

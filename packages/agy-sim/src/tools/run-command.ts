@@ -52,9 +52,12 @@ function start(session: Session, step: StepWith<'run'>): { child: ChildProcess; 
   const { signal } = session.work;
   const createdAt = localTime();
   const script = step.until ? [`${gateInShell(step.until)}; exec /bin/sh -c "$0"`, step.run] : [step.run];
-  const child = spawn('/bin/sh', ['-c', ...script], {
+  const isWindows = process.platform === 'win32';
+  if (isWindows && step.until) throw new Error('The simulator cannot hold a command back on Windows.');
+  const child = spawn(isWindows ? step.run : '/bin/sh', isWindows ? [] : ['-c', ...script], {
+    shell: isWindows,
     // Its own process group, so that killing agy's group misses it.
-    detached: true,
+    detached: !isWindows,
     cwd: protocol === 'acp' && !since('1.5.13') ? process.cwd() : cwd,
     env: { ...process.env, ANTIGRAVITY_CONVERSATION_ID: conversation.id },
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process';
-import { AgyError, accountFlags, type Engine, isAtLeast, resolveAccount } from '@opencode-agy/engine';
+import { once } from 'node:events';
+import { AgyError, accountFlags, type Engine, isAtLeast, resolveAccount, startProgram } from '@opencode-agy/engine';
 import { print } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
@@ -17,7 +17,7 @@ export async function signIn({ config, catalog, installation }: Engine, name: st
   print(hasLoginFlag ? "Starting agy's own sign-in." : 'Starting agy. Sign in there, then quit it.');
   const args = [...(hasLoginFlag ? ['acp', '--login'] : []), ...accountFlags(account)];
   const { binary, cwd, env } = installation.launch(await installation.binary(), account, args);
-  spawnSync(binary, args, { cwd, env, stdio: 'inherit' });
+  await once(startProgram(binary, args, { cwd, env, stdio: 'inherit' }), 'exit');
   // agy's exit code proves nothing.
   await listModels();
 }

@@ -1,21 +1,18 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
-import { orUndefined } from '@opencode-agy/engine';
+import { findPrograms, orUndefined, startProgram } from '@opencode-agy/engine';
 import { type Gateway, startGateway } from '@opencode-agy/gateway';
-import which from 'which';
 import { UserConfig, versionToRead } from '../config/user-config.ts';
 import { type ClientName, type Connection, clients, keyVariable } from '../gateway/clients.ts';
 import { newKey } from '../gateway/kept-key.ts';
-import { isInstalled } from '../opencode/find-opencode.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
 export async function launch(name: ClientName, args: string[], flags: { model?: string; log?: string }): Promise<void> {
   const { title, npmPackage, connect } = clients[name];
-  const program = which.sync(name, { all: true, nothrow: true })?.find(isInstalled);
+  const [program] = findPrograms(name);
   if (!program) throw new Error(`${title} is not on PATH. Install it with: npm install -g ${npmPackage}`);
   const options = (await UserConfig.trusted(await versionToRead())).validOptions();
   const key = newKey();
@@ -50,7 +47,7 @@ async function run(program: string, args: string[], key: string): Promise<number
   // A proxy would get the key and the chat, and could not reach the gateway.
   const direct = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
   const env = { ...process.env, [keyVariable]: key, NO_PROXY: direct, no_proxy: direct };
-  const child = spawn(program, args, { stdio: 'inherit', env });
+  const child = startProgram(program, args, { stdio: 'inherit', env });
   const onTerminal = [0, 1, 2].some(isatty);
   for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
   // A terminal sends these to the client itself, and a second Ctrl+C means "quit" to it.

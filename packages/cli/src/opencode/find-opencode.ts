@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
-import { isAtLeast } from '@opencode-agy/engine';
+import { join } from 'node:path';
+import { findPrograms, isAtLeast } from '@opencode-agy/engine';
 import { type HostVersion, readConfigSources, runOpenCode } from '@opencode-agy/opencode-adapter';
-import which from 'which';
 import { engines } from '../../../../package.json';
 import type { Finding } from '../terminal/findings.ts';
 import { withTilde } from '../terminal/output.ts';
@@ -14,15 +13,11 @@ export interface OpenCode {
 
 export async function findOpenCode(): Promise<OpenCode | undefined> {
   const names = ['opencode', join(homedir(), '.opencode', 'bin', 'opencode')];
-  const path = names.flatMap((name) => which.sync(name, { all: true, nothrow: true }) ?? []).find(isInstalled);
+  const [path] = names.flatMap((name) => findPrograms(name));
   if (!path) return undefined;
   const release = /\d+\.\d+\.\d+/.exec((await runOpenCode(path, ['--version'])).stdout)?.[0];
   return release ? { path, release } : undefined;
 }
-
-/** Windows looks in the current folder first, and so does a relative entry of PATH. That file is the project's. */
-export const isInstalled = (path: string): boolean =>
-  isAbsolute(path) && !(process.platform === 'win32' && dirname(path) === process.cwd());
 
 /** The desktop app puts nothing on PATH. Then keys that only OpenCode 2 reads are the one sign of it. */
 export function versionOf(openCode: OpenCode | undefined): HostVersion {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -6,20 +6,16 @@ import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { realPath } from '../state/paths.ts';
+import { isWindows } from '../state/windows.ts';
 import { type Account, defaultAccount } from './account.ts';
+import { shareEntries } from './share-entries.ts';
 
-/** Skills, MCP servers and rules. Settings, conversations and the sign-in are not among them. */
-const sharedEntries = ['config', 'skills', 'GEMINI.md', 'AGENTS.md', join('antigravity-cli', 'skills')];
-
-/** Gives a named account its own agy folder. The user's real one is only linked to, never written. */
+/** Gives a named account its own agy folder. */
 export function prepareAgyDir(account: Account): void {
   if (account.name === defaultAccount) return;
   const data = join(account.agyDir, 'antigravity-cli');
   mkdirSync(data, { recursive: true, mode: 0o700 });
-  for (const entry of sharedEntries) {
-    const target = join(homedir(), '.gemini', entry);
-    if (existsSync(target)) orUndefined(() => symlinkSync(target, join(account.agyDir, entry), 'junction'));
-  }
+  shareEntries(account.agyDir);
   if (account.auth === 'business') nameLicence(join(data, 'settings.json'), account);
   if (account.auth !== 'api-key') return;
   // Outside ACP only this setting makes agy prefer the key to a sign-in from the keyring.
@@ -48,8 +44,11 @@ export const accountFlags = (account: Account): string[] =>
 /** Our own environment and the option `env`, without the host's secrets or any other account's key. */
 export function accountEnvironment(account: Account | undefined, config: EngineConfig): NodeJS.ProcessEnv {
   const withheld = withheldVariables(account, config);
-  const inherited = Object.entries(process.env).filter(([name]) => !/^OPENCODE_/i.test(name));
-  const passed = [...inherited, ...Object.entries(config.env)].filter(([name]) => !withheld.includes(name));
+  const replaced = Object.keys(config.env);
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^OPENCODE_/i.test(name) && !isAmong(replaced, name),
+  );
+  const passed = [...inherited, ...Object.entries(config.env)].filter(([name]) => !isAmong(withheld, name));
   return {
     ...Object.fromEntries(passed),
     ...(account?.auth === 'api-key' && { GEMINI_API_KEY: requireKey(account) }),
@@ -57,6 +56,10 @@ export function accountEnvironment(account: Account | undefined, config: EngineC
     AGY_CLI_DISABLE_AUTO_UPDATE: 'true',
   };
 }
+
+/** On Windows `Path` and `PATH` are one variable. */
+const isAmong = (names: string[], name: string): boolean =>
+  names.some((other) => other === name || (isWindows && other.toUpperCase() === name.toUpperCase()));
 
 /** The variables that this account's agy must not inherit, because they can hold another account's key or endpoint. */
 export function withheldVariables(account: Account | undefined, config: EngineConfig): string[] {

@@ -1,5 +1,6 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import { isWindows } from '../state/windows.ts';
 
 /** What a client needs in order to connect. It is secret, and so is only ever written to a private file. */
 export interface Ticket {
@@ -58,7 +59,7 @@ export class Channel {
       server.on('error', reject);
       const pipe = `\\\\.\\pipe\\opencode-agy-${randomBytes(16).toString('hex')}`;
       // A pipe raises no firewall prompt. Elsewhere it is a port, because that is all that bash can open.
-      if (process.platform === 'win32') server.listen(pipe, () => resolve(pipe));
+      if (isWindows) server.listen(pipe, () => resolve(pipe));
       else server.listen(0, '127.0.0.1', () => resolve((server.address() as AddressInfo).port));
     });
   }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isWindows } from '../state/windows.ts';
 import type { Ticket } from './channel.ts';
 
 /** `ask` sends its input and prints the one line that answers it. `pipe` copies both ways until either side ends. */
@@ -68,5 +69,9 @@ socket.on('close', () => {
 `,
 };
 
+/** cmd reads a batch file in the console's code page, so a path with other letters reaches it in this variable. */
+export const runtimeVariable = 'OPENCODE_AGY_RUNTIME';
+export const clientEnvironment = isWindows ? { [runtimeVariable]: runtimeClient.command } : {};
+
 /** The fastest first. */
-export const clients: Client[] = process.platform === 'win32' ? [runtimeClient] : [bashClient, runtimeClient];
+export const clients: Client[] = isWindows ? [runtimeClient] : [bashClient, runtimeClient];

@@ -5,6 +5,8 @@ import { join, resolve } from 'node:path';
 import { onExit } from 'signal-exit';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { pidExists } from '../state/holder.ts';
+import { readText } from '../state/small-file.ts';
+import { isWindows, whenFree } from '../state/windows.ts';
 
 /** A file's text, or a folder's entries. */
 export type Tree = { [name: string]: string | Tree };
@@ -71,8 +73,10 @@ function writeTree(folder: string, tree: Tree): void {
 
 /** In one step, since another chat's hook may be reading it. */
 function replaceFile(path: string, text: string): void {
+  // Windows cannot replace a script while it runs.
+  if (isWindows && readText(path) === text) return;
   writeFileSync(`${path}.new`, text, { mode: 0o600, flag: 'wx' });
-  renameSync(`${path}.new`, path);
+  whenFree(() => renameSync(`${path}.new`, path));
 }
 
 /** No program can set `ctime`, and a folder's changes with its entries. */

@@ -6,6 +6,7 @@ import { orUndefined } from '../errors/or-undefined.ts';
 import { isPrivate, prune, uuid } from '../state/prune.ts';
 import { inFolderOf } from '../state/small-file.ts';
 import { StateFile } from '../state/state-file.ts';
+import { isWindows } from '../state/windows.ts';
 
 const stagedName = new RegExp(`^${uuid}\\.\\w+$`);
 const folderName = new RegExp(`^${uuid}$`);
@@ -37,5 +38,5 @@ function isStaged(folder: string, name: string): boolean {
   const path = join(folder, name);
   // The hash of the instructions that a headless conversation has heard.
   if (name === 'instructions.json') return new StateFile(path, z.string()).read() !== undefined;
-  return stagedName.test(name) && (isPrivate(lstatSync(path)) || process.platform === 'win32');
+  return stagedName.test(name) && (isPrivate(lstatSync(path)) || isWindows);
 }

@@ -6,6 +6,7 @@ import { launchFlags } from '../config/launch-flags.ts';
 import type { Conversations } from '../conversations/conversations.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Installation } from '../process/installation.ts';
+import { isWindows } from '../state/windows.ts';
 import { keySource } from './key-source.ts';
 import { quote, quoteForPowerShell } from './quote.ts';
 import type { TerminalLaunch } from './terminal-launch.ts';
@@ -53,7 +54,7 @@ export async function resumeCommand(holder: Holder, conversation: Resumable): Pr
   if (!(await letGo(holder, id))) holder.conversations.share(id);
   const keyEnv = account.auth === 'api-key' && (account.apiKeyEnv ?? 'GEMINI_API_KEY');
   const settings = Object.entries(settingsOf(account));
-  if (process.platform === 'win32') {
+  if (isWindows) {
     return [
       `cd -LiteralPath ${quoteForPowerShell(directory)}`,
       ...(keyEnv ? [`$env:GEMINI_API_KEY = $env:${keyEnv}`] : []),

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Account } from '../accounts/account.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { isWindows } from '../state/windows.ts';
 import type { TerminalLaunch } from './terminal-launch.ts';
 
 type KeySource = Pick<TerminalLaunch, 'keyPipe' | 'keyEnv'>;
@@ -14,7 +15,7 @@ const keyLifeMs = 30_000;
 /** tmux and most terminals take variables only as arguments, which every user can see. A pipe stores nothing. */
 export async function keySource(account: Account, stateDir: string): Promise<KeySource> {
   if (!account.apiKey) return {};
-  if (process.platform === 'win32') return { keyEnv: account.apiKeyEnv ?? 'GEMINI_API_KEY' };
+  if (isWindows) return { keyEnv: account.apiKeyEnv ?? 'GEMINI_API_KEY' };
   const folder = join(stateDir, 'pipes');
   const keyPipe = join(folder, randomUUID());
   mkdirSync(folder, { recursive: true, mode: 0o700 });

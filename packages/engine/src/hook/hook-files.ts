@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import type { Ticket } from '../channel/channel.ts';
-import type { Client } from '../channel/clients.ts';
+import { type Client, clientEnvironment, runtimeVariable } from '../channel/clients.ts';
 import type { Tree } from '../channel/private-folder.ts';
 import { quote } from '../hand-over/quote.ts';
+import { isWindows, systemProgram } from '../state/windows.ts';
 
 export const hookName = 'opencode_agy';
 /** The one subfolder that agy is given. It becomes a workspace root, so the scripts and their key stay outside it. */
@@ -11,7 +12,6 @@ export const addedFolder = 'hook';
 
 export type HookEvent = 'PreToolUse' | 'PreInvocation' | 'Stop';
 
-const isWindows = process.platform === 'win32';
 const launcherName = isWindows ? 'launch.cmd' : 'launch.sh';
 /** A user may leave a prompt open for days. In milliseconds this still fits 32 bits. */
 const promptTimeoutSeconds = 2_000_000;
@@ -39,10 +39,11 @@ export function hookFiles(folder: string, events: HookEvent[], connection?: { cl
 
 /** Runs the hook's command as agy does. Resolves to what it printed, or to undefined if it failed. */
 export function runHookCommand(folder: string, input: string): Promise<string | undefined> {
-  const [shell, flag] = isWindows ? ['cmd', '/c'] : ['/bin/sh', '-c'];
+  const [shell, flag] = isWindows ? [systemProgram('cmd.exe'), '/c'] : ['/bin/sh', '-c'];
   const cwd = join(folder, addedFolder, '.agents');
   const child = spawn(shell, [flag, hookCommand(folder)], {
     cwd,
+    env: { ...process.env, ...clientEnvironment },
     stdio: ['pipe', 'pipe', 'ignore'],
     windowsHide: true,
   });
@@ -69,12 +70,11 @@ function shellLauncher(folder: string, client?: Client): string {
 
 function batchLauncher(client?: Client): string {
   if (!client) return '@exit /b 0\r\n';
+  const program = /[^ -~]/.test(client.command) ? `%${runtimeVariable}%` : client.command.replaceAll('%', '%%');
   return [
     '@echo off',
-    // cmd reads this file in the console's code page.
-    ...(/[^ -~]/.test(client.command) ? ['chcp 65001 <nul >nul'] : []),
     ...Object.entries(client.env).map(([name, value]) => `set "${name}=${value}"`),
-    `"${client.command.replaceAll('%', '%%')}" ..\\..\\${client.scriptName}`,
+    `"${program}" ..\\..\\${client.scriptName}`,
     'exit /b %errorlevel%\r\n',
   ].join('\r\n');
 }

@@ -3,6 +3,7 @@ import { basename, relative, resolve } from 'node:path';
 import type { PrivateFolder } from '../channel/private-folder.ts';
 import type { Step } from '../events/events.ts';
 import { isInside, isTooLong, realPath, underFolder } from '../state/paths.ts';
+import { isWindows } from '../state/windows.ts';
 
 /** Each costs a few system calls. */
 const maxWordsFollowed = 100;
@@ -18,7 +19,7 @@ export function touchesFolder({ root, path }: PrivateFolder, { action, input, di
   const namesIt = (text: string): boolean => {
     // `~` and `$HOME` both come before this.
     const underHome = isInside(homedir(), root) ? [`/${relative(homedir(), root)}`] : [];
-    return [root, real, basename(path), ...underHome].some((name) => unquoted(text).includes(unquoted(name)));
+    return [root, real, basename(path), ...underHome].some((name) => plain(text).includes(plain(name)));
   };
   switch (action.kind) {
     case 'edit':
@@ -39,6 +40,13 @@ export function touchesFolder({ root, path }: PrivateFolder, { action, input, di
   }
 }
 
-const unquoted = (text: string): string => text.replace(/['"\\]/g, '');
+/** Without quotes and escapes. On Windows, also with one kind of slash and one letter case. */
+const plain = (text: string): string =>
+  isWindows
+    ? text
+        .replace(/['"`^]/g, '')
+        .replace(/[\\/]+/g, '/')
+        .toLowerCase()
+    : text.replace(/['"\\]/g, '');
 
 const isPath = (value: unknown): value is string => typeof value === 'string' && value.length < 4096;

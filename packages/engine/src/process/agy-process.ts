@@ -1,12 +1,15 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import split from 'split2';
+import { clientEnvironment } from '../channel/clients.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { classify, quoteAgy, withoutSignInLinks } from '../errors/classify.ts';
+import { isWindows } from '../state/windows.ts';
 import { withoutKeys } from '../text/secrets.ts';
 import { endWithThisProcess } from './live-runs.ts';
 import { kill, killTree, listTree, type ProcessRow, type Run, runVariable } from './process-tree.ts';
+import { startProgram } from './programs.ts';
 import { RunLog } from './run-log.ts';
 
 export interface Launch {
@@ -38,11 +41,11 @@ export class AgyProcess implements Run {
 
   constructor(private readonly launch: Launch) {
     this.log = new RunLog(launch.stateDir, this.id);
-    this.child = spawn(launch.binary, launch.args, {
+    this.child = startProgram(launch.binary, launch.args, {
       cwd: launch.cwd,
-      env: { ...launch.env, [runVariable]: this.id },
+      env: { ...launch.env, ...clientEnvironment, [runVariable]: this.id },
       // Its own session, so that it cannot take the terminal from the host. On Windows this would open a console.
-      detached: process.platform !== 'win32',
+      detached: !isWindows,
       windowsHide: true,
     });
     const { stdin, stdout, stderr } = this.child;
@@ -69,6 +72,8 @@ export class AgyProcess implements Run {
     this.child.ref();
     // Listed first: agy leaves its background commands running, and they are then no longer its children.
     if (this.pid) this.commandGroups.push(...(await this.commands()).map(({ group }) => group));
+    // Windows has no polite signal, and once agy has gone it cannot tell which commands were agy's.
+    if (isWindows) await killTree(this);
     this.child.stdin.end();
     this.child.kill('SIGTERM');
     const force = setTimeout(() => killTree(this), this.launch.graceMs);

@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join, resolve } from 'node:path';
-import which from 'which';
+import { isAbsolute, join, resolve } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { isWindows } from '../state/windows.ts';
+import { findPrograms, foldersOnPath } from './programs.ts';
 
 export interface Binary {
   path: string;
@@ -15,7 +16,7 @@ export interface Binary {
 /** Each program called agy, best first, until the caller has the one that it wants. */
 export async function* findBinaries(configured: string | undefined): AsyncGenerator<Binary> {
   const named = namedBinary(configured);
-  yield* inspectAll(named ? [which.sync(named.path, { nothrow: true })] : inUsualPlaces());
+  yield* inspectAll(named ? findPrograms(named.path).slice(0, 1) : inUsualPlaces());
   if (!named) yield* inspectAll([await askLoginShell()]);
 }
 
@@ -39,7 +40,7 @@ export function inspectBinary(path: string): Binary | undefined {
   return info && { path, fingerprint: `${path}:${info.size}:${info.mtimeMs}` };
 }
 
-const inspectAll = (paths: (string | null | undefined)[]): Binary[] =>
+const inspectAll = (paths: (string | undefined)[]): Binary[] =>
   paths.flatMap((path) => (path ? (inspectBinary(resolve(path)) ?? []) : []));
 
 function namedBinary(configured: string | undefined): { source: string; path: string } | undefined {
@@ -51,22 +52,16 @@ function namedBinary(configured: string | undefined): { source: string; path: st
 
 /** A program that is started from the desktop has a bare PATH, so look in the install folders too. */
 function inUsualPlaces(): string[] {
-  const { PATH, LOCALAPPDATA } = process.env;
-  const folders = [
-    PATH,
-    join(homedir(), '.local', 'bin'),
-    '/opt/homebrew/bin',
-    '/usr/local/bin',
-    LOCALAPPDATA && join(LOCALAPPDATA, 'agy', 'bin'),
-  ];
-  // Never a relative hit: on Windows the search starts in the current folder, which a project controls.
-  const hits = which.sync('agy', { path: folders.filter(Boolean).join(delimiter), all: true, nothrow: true });
-  return [...new Set(hits)].filter((hit) => isAbsolute(hit) && hit !== resolve('agy.EXE'));
+  const { LOCALAPPDATA } = process.env;
+  const ofWindows = LOCALAPPDATA ? [join(LOCALAPPDATA, 'agy', 'bin')] : [];
+  const ofSystem = isWindows ? ofWindows : ['/opt/homebrew/bin', '/usr/local/bin'];
+  return findPrograms('agy', [...foldersOnPath(), join(homedir(), '.local', 'bin'), ...ofSystem]);
 }
 
 function askLoginShell(): Promise<string | undefined> {
   const shell = process.env.SHELL;
-  if (!shell) return Promise.resolve(undefined);
+  // Git Bash sets SHELL on Windows too, and answers with a path that only it can read.
+  if (!shell || isWindows) return Promise.resolve(undefined);
   return new Promise((done) => {
     const child = execFile(
       shell,

@@ -6,6 +6,7 @@ import * as z from 'zod/mini';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { isRunning, thisProcess } from '../state/holder.ts';
 import { StateFile, stateFilesIn } from '../state/state-file.ts';
+import { isWindows } from '../state/windows.ts';
 import { kill, killTreesNow, listTree, type Run, runVariable } from './process-tree.ts';
 
 const noteSchema = z.object({ id: z.uuid(), pid: z.number(), owner: z.string(), machine: z.string() });
@@ -20,9 +21,8 @@ let removeExitHook: (() => void) | undefined;
  */
 export function endWithThisProcess(run: Run, stateDir: string): () => void {
   const file = new StateFile(join(notesIn(stateDir), `${run.id}.json`), noteSchema);
-  // Windows ends a process's children with it.
-  if (run.pid && process.platform !== 'win32')
-    file.write({ id: run.id, pid: run.pid, owner: thisProcess(), machine: thisMachine() });
+  // Windows ends agy with this process, and shows no environment by which to know its commands.
+  if (run.pid && !isWindows) file.write({ id: run.id, pid: run.pid, owner: thisProcess(), machine: thisMachine() });
   live.set(run, file);
   removeExitHook ??= addExitHook();
   return () => {

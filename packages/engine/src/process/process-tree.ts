@@ -1,6 +1,7 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { isWindows, systemProgram } from '../state/windows.ts';
 
 /** One start of agy. Everything that it starts inherits `id` in the variable `runVariable`. */
 export interface Run {
@@ -23,25 +24,25 @@ export interface ProcessRow {
 }
 
 const psArgs = ['axeww', '-o', 'pid=,ppid=,pgid=,tty=,command='];
-const psOptions = { encoding: 'utf8', maxBuffer: 256 * 1024 * 1024, timeout: 10_000 } as const;
+const psOptions = { encoding: 'utf8', maxBuffer: 256 * 1024 * 1024, timeout: 10_000, windowsHide: true } as const;
 const taskkillArgs = (pid: number): string[] => ['/pid', String(pid), '/t', '/f'];
 
 /** agy and all that it is running. Empty on Windows, and where there is no `ps`. */
 export async function listTree(run: Run): Promise<ProcessRow[]> {
-  return process.platform === 'win32' ? [] : selectTree(await output('ps', psArgs), run);
+  return isWindows ? [] : selectTree(await output('ps', psArgs), run);
 }
 
 export async function killTree(run: Run): Promise<void> {
-  if (process.platform !== 'win32') kill([...(await listTree(run)), run]);
-  else if (run.pid) await output('taskkill', taskkillArgs(run.pid));
+  if (isWindows && run.pid) await output(systemProgram('taskkill.exe'), taskkillArgs(run.pid));
+  kill([...(await listTree(run)), run]);
 }
 
 /** For an exit hook, which cannot wait. */
 export function killTreesNow(runs: Run[]): void {
   const now = (program: string, args: string[]): string =>
     orUndefined(() => execFileSync(program, args, { ...psOptions, stdio: ['ignore', 'pipe', 'ignore'] })) ?? '';
-  if (process.platform === 'win32') {
-    for (const { pid } of runs) if (pid) now('taskkill', taskkillArgs(pid));
+  if (isWindows) {
+    for (const { pid } of runs) if (pid) now(systemProgram('taskkill.exe'), taskkillArgs(pid));
     return;
   }
   const table = now('ps', psArgs);

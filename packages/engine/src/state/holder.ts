@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { errorCode } from './small-file.ts';
+import { isWindows, systemProgram } from './windows.ts';
 
 let self: string | undefined;
 const recheckMs = 5000;
@@ -52,10 +53,10 @@ function linuxProcess(pid: number): { start: string; hasEnded: boolean } | undef
 async function startTime(pid: number): Promise<number> {
   const options = { env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' }, timeout: recheckMs, windowsHide: true };
   const script = `(Get-Process -Id ${pid}).StartTime.ToUniversalTime().ToString('s')`;
+  const powerShell = systemProgram('WindowsPowerShell/v1.0/powershell.exe');
   const run = promisify(execFile);
-  const time =
-    process.platform === 'win32'
-      ? run('powershell', ['-NoProfile', '-Command', script], options).then(({ stdout }) => `${stdout.trim()}Z`)
-      : run('ps', ['-o', 'lstart=', '-p', String(pid)], options).then(({ stdout }) => `${stdout.trim()} UTC`);
+  const time = isWindows
+    ? run(powerShell, ['-NoProfile', '-Command', script], options).then(({ stdout }) => `${stdout.trim()}Z`)
+    : run('ps', ['-o', 'lstart=', '-p', String(pid)], options).then(({ stdout }) => `${stdout.trim()} UTC`);
   return time.then(Date.parse, () => Number.NaN);
 }

@@ -4,6 +4,7 @@ import { orUndefined } from '../errors/or-undefined.ts';
 import { isRunning, thisProcess } from './holder.ts';
 import { prune } from './prune.ts';
 import { errorCode, inFolderOf, readText, withFile } from './small-file.ts';
+import { whenFree } from './windows.ts';
 
 interface LockOptions {
   signal?: AbortSignal;
@@ -44,13 +45,12 @@ export function tryLock(path: string): Unlock | undefined {
   const file = `${path}.lock`;
   if (held.has(file)) return undefined;
   let made = false;
+  const sign = (descriptor: number): void => {
+    made = true;
+    writeSync(descriptor, opening + thisProcess());
+  };
   try {
-    inFolderOf(file, () =>
-      withFile(file, 'wx', (descriptor) => {
-        made = true;
-        writeSync(descriptor, opening + thisProcess());
-      }),
-    );
+    inFolderOf(file, () => whenFree(() => withFile(file, 'wx', sign)));
   } catch (error) {
     if (errorCode(error) === 'EEXIST') return undefined;
     // On a full or read-only disk nobody can store a lock, and the chat goes on without one.

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { isWindows, plainWindowsPath } from './windows.ts';
 
 const maxPathLength = 4096;
 const maxPathDepth = 256;
@@ -35,7 +36,7 @@ export function realPath(path: string): string {
     const next = underFolder(parent, target);
     return isTooLong(next) ? realPath(next) : follow(next);
   };
-  return follow(path);
+  return follow(isWindows ? plainWindowsPath(path) : path);
 }
 
 export const isTooLong = (path: string): boolean =>
@@ -47,5 +48,8 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /** An absolute path, with `..` left for the file system to follow: after a link it does not lead where it seems to. */
-export const underFolder = (folder: string, path: string): string =>
-  isAbsolute(path) ? path : `${folder}${sep}${path}`;
+export function underFolder(folder: string, path: string): string {
+  // Windows removes `..` as text, and takes the drive of `\file` from the folder.
+  if (isWindows) return resolve(folder, path);
+  return isAbsolute(path) ? path : `${folder}${sep}${path}`;
+}

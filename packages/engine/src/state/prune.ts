@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isWindows } from './windows.ts';
 
 export const day = 86_400_000;
 
@@ -35,7 +36,7 @@ export async function prune(
       name,
       path,
       isFolder: info.isDirectory(),
-      isPrivate: isPrivate(info) || process.platform === 'win32',
+      isPrivate: isPrivate(info) || isWindows,
     };
     if (await isOurs(entry)) await rm(path, { recursive: true, force: true }).catch(() => {});
   }

@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { whenFree } from './windows.ts';
 
 /**
  * Text that fits one page is padded to it with spaces and overwritten in place, which is many times cheaper than a
@@ -90,7 +91,7 @@ function replace(path: string, content: Buffer): void {
   try {
     // An fsync on every turn would hold up all the other chats, for a file that can be rebuilt.
     inFolderOf(path, () => writeFileSync(draft, content, { mode: 0o600 }));
-    renameSync(draft, path);
+    whenFree(() => renameSync(draft, path));
   } catch (error) {
     orUndefined(() => rmSync(draft));
     throw error;

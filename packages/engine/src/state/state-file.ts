@@ -6,6 +6,7 @@ import { pruneLocks } from './lock.ts';
 import { isPrivate, prune, uuid } from './prune.ts';
 import { readStart, readText, writeText } from './small-file.ts';
 import { currentText, dropFromMemory, keepInMemory, unsavedIn } from './unsaved.ts';
+import { isWindows } from './windows.ts';
 
 const version = 1;
 const opening = `{"version":${version},"data":`;
@@ -76,8 +77,9 @@ export class StateFile<T> {
     const json: unknown = orUndefined(() => JSON.parse(text));
     if ((envelope.safeParse(json).data?.version ?? 0) > version)
       throw new Error(`${this.path} is from a newer version`);
-    // A crash of the machine can leave any bytes, but not another mode.
-    const isOurs = text.startsWith(opening) || (json === undefined && isPrivate(statSync(this.path)));
+    // A crash of the machine can leave any bytes, but not another mode. Windows has no modes, and leaves zeros.
+    const isCrashed = isWindows ? /^\0*$/.test(text) : json === undefined && isPrivate(statSync(this.path));
+    const isOurs = text.startsWith(opening) || isCrashed;
     if (!isOurs) throw new Error(`${this.path} belongs to another program`);
     renameSync(this.path, `${this.path}.damaged`);
     return false;

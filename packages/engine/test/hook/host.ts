@@ -1,10 +1,7 @@
 // A host in a process of its own, for other runtimes and for being killed. Arguments: a state folder, and a mode.
-import { writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { Channel } from '../../src/channel/channel.ts';
 import { clients } from '../../src/channel/clients.ts';
 import { Hook } from '../../src/hook/hook.ts';
-import { runHookCommand } from '../../src/hook/hook-files.ts';
 
 const [stateDir = '', mode] = process.argv.slice(2);
 
@@ -24,23 +21,8 @@ async function main() {
     },
   });
   const client = (await hook.client)?.scriptName;
-  if (mode !== 'self-test') {
-    process.stdin.resume();
-    return console.log(JSON.stringify({ added, client }));
-  }
-  const run = (name: string) =>
-    runHookCommand(
-      dirname(added),
-      JSON.stringify({ conversationId: 'chat', toolCall: { name, args: { CommandLine: '"é" & 日本' } } }),
-    );
-  const answers = { client, denied: await run('run_command'), passed: await run('read_file') };
-  const waiting = run('schedule');
-  await run('read_file');
-  hook.close();
-  writeFileSync(
-    join(stateDir, 'answers.json'),
-    JSON.stringify({ ...answers, hasFailedWithoutHost: (await waiting) === undefined }),
-  );
+  process.stdin.resume();
+  console.log(JSON.stringify({ added, client }));
 }
 
 void main();

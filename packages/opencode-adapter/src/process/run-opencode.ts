@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { startProgram } from '@opencode-agy/engine';
 
 export interface OpenCodeOutput {
   ended: 'done' | 'failed' | 'timed-out';
@@ -26,17 +26,21 @@ export async function runOpenCode(
     OPENCODE_CONFIG_PROJECT_DISABLE: '1',
   };
   for (const name of ['OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR']) if (env[name]) env[name] = resolve(env[name]);
-  // npm installs a .cmd file on Windows, which only a shell can run.
-  const shell = process.platform === 'win32';
-  const quoted = (word: string): string => (shell ? `"${word}"` : word);
   try {
-    return await new Promise((done) => {
-      const options = { cwd, env, shell, timeout: 60_000 };
-      const child = execFile(quoted(path), args.map(quoted), options, (error, stdout, stderr) =>
-        done({ ended: child.killed ? 'timed-out' : error ? 'failed' : 'done', stdout, stderr }),
-      );
-      child.stdin?.end();
+    const child = startProgram(path, args, { cwd, env, timeout: 60_000, windowsHide: true });
+    const output = { stdout: '', stderr: '' };
+    child.stdin.end();
+    for (const name of ['stdout', 'stderr'] as const)
+      child[name].setEncoding('utf8').on('data', (text: string) => (output[name] += text));
+    const code = await new Promise((done) => {
+      // After a timeout, something that it started may still hold its output open.
+      child
+        .on('error', done)
+        .on('close', done)
+        .on('exit', () => child.killed && done(undefined));
     });
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    return { ended: child.killed ? 'timed-out' : code === 0 ? 'done' : 'failed', ...output };
   } finally {
     rmSync(empty, { recursive: true, force: true, maxRetries: 3 });
   }

@@ -1,4 +1,6 @@
+import { isWindows } from '@opencode-agy/engine';
 import { type Command, parse, type Redirection, type SyntaxNode, type Word } from 'unbash';
+import { asBash, windowsReaders } from './powershell.ts';
 
 /** Says whether a program changes nothing when it is given these arguments. */
 type Check = (args: string[]) => boolean;
@@ -46,7 +48,8 @@ const checks = new Map<string, Check>([
   ['git', git],
   ['rg', without(['--pre', '--hostname-bin', '--search-zip'], 'z')],
   ['find', only(/^(?!-(exec|ok|delete|fprint|fls))/)],
-  ['sort', without(['--output', '--compress-program', '--temporary-directory'], 'oT')],
+  // Windows' own `sort` writes with `/O`.
+  ['sort', isWindows ? only(/^$/) : without(['--output', '--compress-program', '--temporary-directory'], 'oT')],
   ['tree', without([], 'oR')],
   ['file', without(['--compile', '--uncompress', '--uncompress-noreport'], 'CzZ')],
   // A second file is written to.
@@ -63,9 +66,9 @@ const checks = new Map<string, Check>([
  * git is trusted only there: any other folder can pose as a repository, whose config names programs to run.
  */
 export function isHarmless(line: string, isHome: (folder: string) => boolean): boolean {
-  // On Windows agy's shell is not bash: these can run code there, and `sort /O` writes.
-  if (process.platform === 'win32' && /[(){}@%^`$]|\bsort\b/.test(line)) return false;
-  const script = parse(line);
+  const text = isWindows ? asBash(line) : line;
+  if (text === undefined) return false;
+  const script = parse(text);
   const commands = script.errors?.length ? [undefined] : script.commands.flatMap(plainCommands);
   let isAtHome = isHome('.');
   return commands.every((command) => {
@@ -73,7 +76,7 @@ export function isHarmless(line: string, isHome: (folder: string) => boolean): b
     const words = [command.name, ...command.args].map((word) => (word.type === 'Word' ? readWord(word) : undefined));
     if (!words.every((word) => word !== undefined) || words[0]?.isPattern) return false;
     const [name = '', ...args] = words.map(({ value }) => value);
-    if (readers.has(name)) return true;
+    if (readers.has(name) || (isWindows && windowsReaders.includes(name.toLowerCase()))) return true;
     // A pattern can match a file with the name of a flag.
     if (words.some(({ isPattern, value }) => isPattern && !/^[\w./~]/.test(value))) return false;
     if (name === 'cd') isAtHome &&= args.length === 1 && !words[1]?.isPattern && isHome(args[0] ?? '');

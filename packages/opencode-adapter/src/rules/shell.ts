@@ -1,5 +1,7 @@
 import { homedir } from 'node:os';
+import { isWindows } from '@opencode-agy/engine';
 import { type Command, parse, type SyntaxNode } from 'unbash';
+import { asBash, hidesPath, movesByName, windowsFileCommands } from './powershell.ts';
 
 export interface ShellParts {
   /** Every command that can run, as it is written. */
@@ -10,7 +12,10 @@ export interface ShellParts {
   paths: string[];
 }
 
-const fileCommands = new Set(['cd', 'pushd', 'rm', 'cp', 'mv', 'mkdir', 'touch', 'chmod', 'chown', 'cat', 'tee']);
+const fileCommands = new Set([
+  ...'cd pushd rm cp mv mkdir touch chmod chown cat tee'.split(' '),
+  ...(isWindows ? windowsFileCommands : []),
+]);
 const threeWords =
   /^((npm|pnpm|yarn|bun) (run|exec|dlx|x)|git (config|remote|stash)|docker compose|(gh|aws|gcloud|az) \S+)$/;
 const twoWords =
@@ -21,16 +26,11 @@ const mostGuesses = 5000;
 
 /** Splits a command line with a real parser. Undefined if any of it cannot be understood. */
 export function splitShell(line: string): ShellParts | undefined {
-  // On Windows agy's shell is not bash, and it reads these differently: a backslash hides no separator there, a lone
-  // carriage return is one, and curly quotes are quotes.
-  if (
-    line.length > longestCommand ||
-    (process.platform === 'win32' && /\\[;|&"'\n]|\r(?!\n)|[\u2018-\u201E]/.test(line))
-  )
-    return undefined;
+  const script = line.length > longestCommand ? undefined : isWindows ? asBash(line) : line;
+  if (script === undefined) return undefined;
   const parts: ShellParts = { commands: [], always: [], paths: [] };
   try {
-    visit(parse(line), line, parts);
+    visit(parse(script), line, parts);
   } catch {
     return undefined;
   }
@@ -42,7 +42,7 @@ export function splitShell(line: string): ShellParts | undefined {
 export function guessCommands(text: string): string[] {
   const lines = [...new Set(text.split('\n', mostGuesses))];
   const parsed = text.length > longestCommand ? [] : lines.flatMap((line) => splitShell(line)?.commands ?? []);
-  const pieces = text.split(/[\n;&|`(){}]/, mostGuesses);
+  const pieces = text.split(/[\r\n;&|`(){}]/, mostGuesses);
   return [...new Set([text, ...[...lines, ...parsed, ...pieces].flatMap((guess) => guess.trim() || [])])];
 }
 
@@ -71,8 +71,10 @@ function visit(value: unknown, outerSource: string, parts: ShellParts): void {
 function addCommand(command: Command, source: string, parts: ShellParts): void {
   const text = source.slice(command.pos, command.end);
   const words = [command.name, ...command.args].flatMap((word) => (word?.type === 'Word' ? word.value : []));
-  const [name = '', ...args] = words;
-  if (fileCommands.has(name)) for (const arg of args.filter((word) => !word.startsWith('-'))) addPath(arg, parts);
+  const [given = '', ...args] = words;
+  const name = isWindows ? given.toLowerCase() : given;
+  if (isWindows && movesByName(name)) throw new SyntaxError('a folder is not spelled out');
+  if (fileCommands.has(name)) for (const arg of args.filter((word) => !isFlag(word))) addPath(arg, parts);
   if (name === 'cd' && args.length === 0) addPath('~', parts);
   // The hosts judge a plain `cd` by where it goes.
   if (name === 'cd' && command.prefix.length === 0 && command.redirects.length === 0 && /^cd [\w./@ -]+$/.test(text))
@@ -85,7 +87,11 @@ function addCommand(command: Command, source: string, parts: ShellParts): void {
   if (prefix && !/[*?]/.test(prefix)) parts.always.push(`${prefix} *`);
 }
 
+/** In PowerShell a path can follow a flag and a colon. */
+const isFlag = (word: string): boolean => word.startsWith('-') && !(isWindows && word.includes(':'));
+
 function addPath(word: string, parts: ShellParts): void {
+  if (isWindows && hidesPath(word)) throw new SyntaxError('a path is not spelled out');
   const path = word.replace(/^(~|\$HOME|\$\{HOME\})(?=$|\/)/, homedir);
   if (!/^\/dev\/(null|stdout|stderr)$/.test(path) && !/^[$`]/.test(path)) parts.paths.push(path);
 }

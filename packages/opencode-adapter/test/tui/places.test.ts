@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { findPrograms } from '@opencode-agy/engine/programs';
 import { quote, quoteForPowerShell } from '@opencode-agy/engine/quote';
 import { type TerminalLaunch, toProcess } from '@opencode-agy/engine/terminal-launch';
 import { describe, expect, test } from 'vitest';
-import which from 'which';
 import { findPlaces } from '../../src/tui/terminal/places.ts';
 
 const awkward = `it's "$HOME" \\ \`id\` #(id) *;`;
@@ -13,7 +13,7 @@ const awkward = `it's "$HOME" \\ \`id\` #(id) *;`;
 /** A PATH with only these programs. Each is a shell script with the given body. */
 function machine(programs: Record<string, string>) {
   const folder = mkdtempSync(join(tmpdir(), 'places-'));
-  for (const name of ['env', 'sh']) symlinkSync(which.sync(name), join(folder, name));
+  for (const name of ['env', 'sh']) symlinkSync(findPrograms(name)[0] ?? name, join(folder, name));
   for (const [name, body] of Object.entries(programs))
     writeFileSync(join(folder, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
   const directory = join(folder, awkward);
@@ -42,7 +42,7 @@ describe('the places on offer', () => {
     ['a chosen terminal', 'linux', { WAYLAND_DISPLAY: 'w', TERMINAL: 'xterm' }, ['a new xterm window']],
     ['Herdr', 'linux', { HERDR_ENV: '1' }, ['a Herdr split']],
     ['WSL', 'linux', { WSL_DISTRO_NAME: 'Debian' }, ['a new Windows Terminal window']],
-    ['Windows Terminal', 'win32', { WT_SESSION: 'x' }, ['a new Windows Terminal window']],
+    ['Windows Terminal', 'win32', { WT_SESSION: 'x', LOCALAPPDATA: 'C:\\Local' }, ['a new Windows Terminal window']],
     ['macOS', 'darwin', {}, ['a new Terminal window']],
     ['macOS over SSH', 'darwin', { SSH_CONNECTION: 'x' }, []],
   ])('%s', (_, platform, env, names) => {

@@ -1,9 +1,9 @@
 import { execFile, spawn } from 'node:child_process';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
+import { findPrograms, foldersOnPath } from '@opencode-agy/engine/programs';
 import { quote } from '@opencode-agy/engine/quote';
 import { type TerminalLaunch, toProcess } from '@opencode-agy/engine/terminal-launch';
-import which from 'which';
 import { waitForExit } from './run-in-place.ts';
 
 /** Somewhere beside OpenCode to run agy. */
@@ -38,10 +38,7 @@ const appleScript = 'on run argv\ntell application "Terminal"\ndo script (item 1
 /** The splits and the one external terminal that can be used from here, best first. */
 export function findPlaces(env = process.env, platform = process.platform): Place[] {
   const find = (program: string): string | undefined =>
-    // On Windows the search starts in the current folder, which a project controls.
-    which
-      .sync(program, { path: env.PATH ?? env.Path, all: true, nothrow: true })
-      ?.find((hit) => platform !== 'win32' || !hit.startsWith(process.cwd()));
+    findPrograms(program, foldersOnPath(env.PATH ?? env.Path ?? ''))[0];
   const run = (program: string, args: string[]): Promise<string> =>
     promisify(execFile)(program, args, { env, timeout: 20_000 }).then(
       ({ stdout }) => stdout,
@@ -81,7 +78,8 @@ export function findPlaces(env = process.env, platform = process.platform): Plac
   function windowsTerminal(): Place | undefined {
     const distro = env.WSL_DISTRO_NAME;
     // `wt.exe` is an app alias, which a search of PATH does not see from Windows itself.
-    const wt = platform === 'win32' ? env.WT_SESSION && 'wt.exe' : distro && find('wt.exe');
+    const alias = env.LOCALAPPDATA && join(env.LOCALAPPDATA, 'Microsoft', 'WindowsApps', 'wt.exe');
+    const wt = platform === 'win32' ? env.WT_SESSION && alias : distro && find('wt.exe');
     if (!wt) return undefined;
     return window('Windows Terminal', wt, (launch) => {
       const start = distro ? ['wsl.exe', '-d', distro, '--exec'] : ['-d', launch.directory];

@@ -1,5 +1,6 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { startProgram } from '@opencode-agy/engine/programs';
 import { type TerminalLaunch, toProcess } from '@opencode-agy/engine/terminal-launch';
 
 /** Gives agy this terminal until it exits. */
@@ -14,7 +15,7 @@ export async function runInPlace(
   await screen.suspend();
   process.on('SIGINT', ignore);
   try {
-    await waitForExit(spawn(program, args, { cwd, env, stdio: 'inherit' }), 'agy');
+    await waitForExit(startProgram(program, args, { cwd, env, stdio: 'inherit' }), 'agy');
   } finally {
     process.off('SIGINT', ignore);
     await screen.resume();

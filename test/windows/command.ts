@@ -1,0 +1,35 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { installAgy, write } from './user.ts';
+
+function run(...args: string[]): string {
+  const cli = 'C:\\my app\\node_modules\\opencode-agy-provider\\dist\\cli.js';
+  const { status, stdout, stderr } = spawnSync(process.execPath, [cli, ...args], { encoding: 'utf8' });
+  assert.equal(status, 0, `${args.join(' ')}: ${stdout}${stderr}`);
+  return stdout;
+}
+
+export const commandChecks = {
+  'setup, doctor, models and accounts work, and setup --remove gives the config back'() {
+    const sim = installAgy();
+    write(join(sim.dir, 'opencode.cmd'), '@if "%~1"=="--version" (echo 1.19.5) else (echo agy/default)\r\n');
+    write('opencode.cmd', '@echo 1.0.0\r\n');
+    const config = join(homedir(), '.config', 'opencode', 'opencode.json');
+    const before = '{\r\n  // Mine\r\n  "theme": "system"\r\n}\r\n';
+    write(config, before);
+    process.env.WORK_KEY = 'made-up-work-key';
+
+    assert.match(run('setup', '--yes'), /Found OpenCode 1\.19\.5/);
+    assert.match(readFileSync(config, 'utf8'), /"plugin": \["C:\\\\my app\\\\.*"\]\r\n/);
+    assert.match(run('doctor'), /Found no problems/);
+    assert.match(run('models'), /gemini-3\.8-flash/);
+    run('accounts', 'add', 'work', '--auth', 'api-key', '--api-key-env', 'WORK_KEY');
+    assert.match(run('accounts', 'list'), /work/);
+    run('accounts', 'remove', 'work', '--yes');
+    run('setup', '--remove');
+    assert.equal(readFileSync(config, 'utf8'), before);
+  },
+};

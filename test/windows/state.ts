@@ -1,0 +1,54 @@
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { shareEntries } from '../../packages/engine/src/accounts/share-entries.ts';
+import { lock, tryLock } from '../../packages/engine/src/state/lock.ts';
+import { StateFile } from '../../packages/engine/src/state/state-file.ts';
+import { write } from './user.ts';
+
+export const stateChecks = {
+  async 'a state file is replaced although another program has it open for a moment'() {
+    const file = new StateFile(resolve('state.json'), z.string());
+    file.write('old');
+    const script = `fs.openSync('state.json'); process.stdin.on('data', () => process.exit()); console.log('open')`;
+    const reader = spawn(process.execPath, ['-e', script]);
+    await once(reader.stdout, 'data');
+    reader.stdin.write('let go');
+    assert.equal(file.write('too long for one page'.repeat(300)), true);
+  },
+
+  'a state file that a crash has filled with zeros is rebuilt'() {
+    write('state.json', '\0'.repeat(4096));
+    assert.equal(new StateFile(resolve('state.json'), z.string()).write('new'), true);
+  },
+
+  async "a dead process's lock is taken over, and is free again after its release"() {
+    write('chat.lock', `opencode-agy ${spawnSync(process.execPath, ['-v']).pid} 0`);
+    assert.equal(tryLock(resolve('chat')), undefined);
+    const unlock = await lock(resolve('chat'));
+    assert.match(readFileSync('chat.lock', 'utf8'), new RegExp(` ${process.pid} `));
+    unlock();
+    assert.equal(existsSync('chat.lock'), false);
+  },
+
+  "an account's copy of the rules follows the original, unless it has been changed"() {
+    const original = (name: string) => join(homedir(), '.gemini', name);
+    const share = (text: string) => {
+      for (const name of ['GEMINI.md', 'AGENTS.md']) write(original(name), text);
+      shareEntries(resolve('account'));
+    };
+    mkdirSync('account');
+    share('first');
+    appendFileSync('account/AGENTS.md', 'mine');
+    share('second');
+    assert.match(readFileSync('account/GEMINI.md', 'utf8'), /^second/);
+    assert.match(readFileSync('account/AGENTS.md', 'utf8'), /^first.*mine$/s);
+    rmSync(original('GEMINI.md'));
+    shareEntries(resolve('account'));
+    assert.equal(existsSync('account/GEMINI.md'), false);
+  },
+};
