@@ -18,7 +18,7 @@ describe.each(hosts)('$name', (host) => {
     options: { accounts: { work: { auth: 'api-key', apiKeyEnv: 'WORK_KEY' } }, models: { 'work/default': {} } },
     env: { WORK_KEY: 'a-made-up-key' },
     config: {
-      permission: { skill: { secret: 'deny', risky: 'ask' } },
+      permission: { skill: { secret: 'deny', risky: 'ask' }, external_directory: 'ask' },
       mcp: { loud: { type: 'local', command: [process.execPath, here('mcp-server.mjs')] } },
     },
     files: {

@@ -43,7 +43,18 @@ test("adds beside the accounts in the plugin's own options, which a second list 
   expect(user.config()).toEqual({ plugin: [[repository, { accounts: { work, corp: { auth: 'enterprise' } } }]] });
 });
 
+test('adds a business account with its licence, and opens no browser without a terminal', async () => {
+  const user = createUser();
+  await user.run('accounts', 'add', 'corp', '--auth', 'business', '--project', 'acme', '--location', 'us');
+  expect(user.config().provider.agy.options.accounts).toEqual({
+    corp: { auth: 'business', project: 'acme', location: 'us' },
+  });
+  expect(user.sim.received('browser')).toEqual([]);
+});
+
 test.each([
+  [['add', 'corp', '--auth', 'business'], '--project <id>'],
+  [['add', 'corp', '--auth', 'api-key', '--project', 'acme'], 'need --auth business'],
   [['add', 'Work', '--auth', 'api-key'], 'lower-case'],
   [['add', 'default', '--auth', 'api-key'], 'not "default"'],
   [['add', 'work', '--auth', 'api-key'], 'exists'],

@@ -70,9 +70,10 @@ export async function resumeCommand(holder: Holder, conversation: Resumable): Pr
   ].join(' ');
 }
 
-const resumeArgs = ({ id, account }: Resumable, config: EngineConfig): string[] => [
+const resumeArgs = ({ id, account, directory }: Resumable, config: EngineConfig): string[] => [
   ...accountFlags(account),
-  ...launchFlags(config),
+  // An added folder that is given without the project becomes the commands' directory.
+  ...launchFlags({ ...config, addDirs: config.addDirs.length > 0 ? [directory, ...config.addDirs] : [] }),
   '--conversation',
   id,
 ];
