@@ -1,10 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasTmux, hosts, type OtherProvider, startOtherProvider, type Tui, until } from './harness/index.ts';
+import { pack } from './harness/pack.ts';
 import { openRig } from './rig.ts';
 
 import { closePane, tmuxOf, userOf } from './tui-user.ts';
@@ -100,13 +99,3 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name at 80×24, from a tarbal
     await tui.see('work account · warm');
   });
 });
-
-/** Not `npm pack`, which would build again under the other tests. */
-function pack(folder: string): string {
-  const root = fileURLToPath(new URL('..', import.meta.url));
-  const { files } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')) as { files: string[] };
-  for (const name of ['package.json', ...files.filter((file) => !file.endsWith('.md'))])
-    cpSync(join(root, name), join(folder, 'package', name), { recursive: true });
-  execFileSync('tar', ['-czf', 'plugin.tgz', 'package'], { cwd: folder });
-  return join(folder, 'plugin.tgz');
-}

@@ -6,7 +6,7 @@ export type { AnswerPart, Entry, History, Part } from './history/history.ts';
 export { toContent } from './history/to-content.ts';
 export { checkCallOptions } from './options/call-options.ts';
 export { isAccountName } from './options/check-accounts.ts';
-export { type ChatsOptions, type Options, readOptions, toolsOn } from './options/options.ts';
+export { badOptions, type ChatsOptions, type Options, readOptions, toolsOn } from './options/options.ts';
 export type { AgyCallOptions, AgyOptions } from './options/types.ts';
 export { bindPast } from './past/bind-past.ts';
 export { listPast, type PastConversation, type PastRef } from './past/list-past.ts';

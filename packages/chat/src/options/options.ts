@@ -32,7 +32,7 @@ const hostKeys = new Set([
  * Later sources win, key by key. A bad key is left at its default and reported in `problem`, so that the provider
  * still registers and can explain itself when it is used.
  */
-export function readOptions(...sources: unknown[]): { options: Options; problem?: AgyError } {
+export function readOptions(...sources: unknown[]): { options: Options; problems: string[]; problem?: AgyError } {
   const given = Object.entries(Object.assign({}, ...sources)).filter(
     ([key, value]) => !hostKeys.has(key) && value !== undefined,
   );
@@ -60,9 +60,13 @@ export function readOptions(...sources: unknown[]): { options: Options; problem?
   };
   const problems =
     issues.length > 0 ? issues.flatMap(describe) : checkAccounts(options, Object.keys(valid.accounts ?? {}));
-  if (problems.length === 0) return { options };
-  const message = `Bad option for the agy provider: ${problems.join(' ')} Correct it in your config, and restart OpenCode.`;
-  return { options, problem: new AgyError({ kind: 'bad-input', message }) };
+  return { options, problems, problem: badOptions(problems, 'Correct it in your config, and restart OpenCode.') };
+}
+
+/** Undefined if there are no problems. */
+export function badOptions(problems: string[], ...advice: string[]): AgyError | undefined {
+  const message = ['Bad option for the agy provider:', ...problems, ...advice].join(' ');
+  return problems.length > 0 ? new AgyError({ kind: 'bad-input', message }) : undefined;
 }
 
 /** The option `tools`, as it holds on one account. */

@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { createSim, type Scenario } from '@opencode-agy/agy-sim';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { always } from '../rig.ts';
 
 export const repository = fileURLToPath(new URL('../../../..', import.meta.url));
@@ -42,10 +42,13 @@ const plays: Record<string, { scenario: Scenario; prints: RegExp }> = {
 
 /** Runs a script in a new project, with the simulator as agy. `node` is the command up to the script. */
 export async function runScript([node = '', ...flags]: string[], script: string, scenario: Scenario = {}) {
-  const sim = createSim(scenario);
-  const cwd = mkdtempSync(join(homedir(), 'project-'));
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-example-')));
+  onTestFinished(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+  const [cwd, tmp, dir] = [join(home, 'project'), join(home, 'tmp'), join(home, 'sim')];
+  for (const folder of [cwd, tmp, dir]) mkdirSync(folder);
   writeFileSync(join(cwd, 'package.json'), '{}');
-  const env = { ...process.env, HOME: mkdtempSync(join(homedir(), 'home-')), AGY_PATH: sim.binary };
+  const sim = createSim(scenario, { dir });
+  const env = { PATH: process.env.PATH, HOME: home, TMPDIR: tmp, AGY_PATH: sim.binary };
   return { sim, ...(await promisify(execFile)(node, [...flags, script], { cwd, env })) };
 }
 
