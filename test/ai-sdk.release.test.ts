@@ -66,7 +66,7 @@ describe.each(['6.0.347', '7.1.21'])('installed beside ai %s', (version) => {
     expect(result.stdout + result.stderr).toBe('');
   });
 
-  test('a warning that comes during the turn reaches a stream', async () => {
+  test('the warning of an effort that nobody chose reaches a stream', async () => {
     const { stdout } = await runCode(`console.log(await streamText({ model, prompt: 'go' }).warnings);`);
     expect(stdout).toContain('No effort was given');
   });

@@ -23,12 +23,14 @@ export class PartWriter {
   private block?: { type: 'text' | 'reasoning'; id: string };
   private blocks = 0;
   private midLine = false;
+  private hasStarted = false;
 
   constructor(
     private readonly stream: ReadableStreamDefaultController<LanguageModelV3StreamPart>,
     private readonly audience: Audience,
   ) {
-    this.write({ type: 'stream-start', warnings: audience.warnings });
+    // AI SDK 7 copies the warnings when it gets the first part, so for a program that waits for the second.
+    if (audience.inOpenCode) this.start();
   }
 
   text(delta: string): void {
@@ -154,6 +156,13 @@ export class PartWriter {
   }
 
   private write(part: LanguageModelV3StreamPart): void {
-    if (!this.finished) this.stream.enqueue(part);
+    if (this.finished) return;
+    if (!this.hasStarted) this.start();
+    this.stream.enqueue(part);
+  }
+
+  private start(): void {
+    this.hasStarted = true;
+    this.stream.enqueue({ type: 'stream-start', warnings: this.audience.warnings });
   }
 }
