@@ -2,6 +2,7 @@ import type { JSONValue, LanguageModelV3StreamPart, SharedV3Warning } from '@ai-
 import { createIdGenerator } from '@ai-sdk/provider-utils';
 import { type AgyError, noUsage, oneLine, type TurnEnd } from '@opencode-agy/engine';
 import { callIdPrefix } from '../host.ts';
+import type { AgyMetadata } from '../public.d.ts';
 import { toHostError } from './host-error.ts';
 import { toUsage } from './usage.ts';
 
@@ -105,7 +106,7 @@ export class PartWriter {
   finish({ outcome, isCut, error, usage, conversationId, account, model, cost }: Partial<TurnEnd> = {}): void {
     if (error) this.fail(error, usage);
     else {
-      const providerMetadata = { agy: { conversationId, account, model, costUsd: cost?.usd } };
+      const providerMetadata = { agy: { conversationId, account, model, costUsd: cost?.usd } satisfies AgyMetadata };
       this.close({
         finishReason: { unified: isCut && !this.audience.inOpenCode ? 'length' : 'stop', raw: outcome },
         usage: toUsage(usage ?? noUsage),
