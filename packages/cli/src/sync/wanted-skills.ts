@@ -1,12 +1,6 @@
 import { basename, dirname } from 'node:path';
-import {
-  type ConfigSource,
-  globalSkillRoots,
-  isObject,
-  matches,
-  readSkillHeader,
-  skillFiles,
-} from '@opencode-agy/opencode-adapter';
+import { type ConfigSource, globalSkillRoots, isObject, matches, skillFiles } from '@opencode-agy/opencode-adapter';
+import { readSkillHeader } from '@opencode-agy/opencode-adapter/front-matter';
 import type { UserConfig } from '../config/user-config.ts';
 import { withTilde } from '../terminal/output.ts';
 import type { Wanted } from './wanted.ts';

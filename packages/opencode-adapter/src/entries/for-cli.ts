@@ -14,4 +14,3 @@ export { configModels } from '../models/picker.ts';
 export { type OpenCodeOutput, runOpenCode } from '../process/run-opencode.ts';
 export { matches } from '../rules/wildcard.ts';
 export { globalSkillRoots, skillFiles } from '../skills/find-skills.ts';
-export { readSkillHeader } from '../skills/front-matter.ts';

@@ -1,3 +1,4 @@
+// Exported by its own path, so that only what reads a skill loads the YAML parser.
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { orUndefined } from '@opencode-agy/engine';
