@@ -77,6 +77,8 @@ interface Played {
   /** Who said what in the answer, such as `last 3`. */
   words: string[];
   wasRestarted: boolean;
+  /** Also before the message was sent. */
+  wasRetried: boolean;
   /** For whoever reads a failure. */
   reasoning: string;
 }
@@ -120,6 +122,7 @@ test(`${turns} turns over ${chats} chats, with faults`, { timeout: 120_000 + tur
       words: [...text.matchAll(/<(\w+ \d+)日>/g)].map(([, words = '']) => words),
       reasoning: reasoning.slice(-600),
       wasRestarted: reasoning.includes('Restarting it'),
+      wasRetried: /Restarting it|trying again/.test(reasoning),
     });
   }
 
@@ -171,7 +174,7 @@ test(`${turns} turns over ${chats} chats, with faults`, { timeout: 120_000 + tur
   expect.soft(played.filter(showsOthers).slice(0, 3), 'crossed answers').toEqual([]);
 
   const isRefused = ({ fault, outcome }: Played) => fault === 'failure' && outcome === 'failed';
-  const isStruckTwice = ({ outcome, wasRestarted }: Played) => wasRestarted && ['crash', 'timeout'].includes(outcome);
+  const isStruckTwice = ({ outcome, wasRetried }: Played) => wasRetried && ['crash', 'timeout'].includes(outcome);
   const failsUnprovoked = (one: Played) => one.error !== undefined && !isRefused(one) && !isStruckTwice(one);
   expect.soft(played.filter(failsUnprovoked).slice(0, 3), 'locked out, or failed with no second try').toEqual([]);
 

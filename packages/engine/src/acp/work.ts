@@ -174,7 +174,7 @@ export class Work {
     this.callsSinceJob = 0;
     if (!this.stop?.fullyIdle) this.stop = undefined;
     if (from < this.jobs.subagents.parentCalledAt) return;
-    this.callsOwed = this.modelCallStartedAt !== undefined && this.modelCallStartedAt < from ? 2 : 1;
+    this.callsOwed = this.modelCallStartedAt !== undefined && this.modelCallStartedAt <= from ? 2 : 1;
   }
 
   /** agy does not say that it has sent a command to the background. It only goes on. */
