@@ -136,6 +136,7 @@ export class AcpTransport implements Transport {
     const cwd = tools?.lean ? leanFolder(config.stateDir) : project;
     const launch = installation.launch(binary, account, agyLog ? [...args, '--log-file', agyLog] : args, cwd);
     const hook = new Hook(this.channel, config.stateDir, account.agyDir);
+    if (tools?.lean) hook.ignoreStops();
     const agent = new Agent(
       { ...launch, args: [...launch.args, ...hook.args], agyLog },
       account,

@@ -59,7 +59,7 @@ export class AcpSession implements Conversation {
       answerWithinMs: Math.min(answerWithinMs, agent.config.idleTimeoutMs / 2),
       send: (content) => this.writer.send(content, this.spec.command),
       checkAlive: () => agent.checkAlive(),
-      hasHook: () => this.hook?.isWorking === true,
+      hasHook: () => this.hook?.reportsStops === true,
       onUnread: () => this.announce(),
       onJobs: () => {
         this.lastUsed = Date.now();

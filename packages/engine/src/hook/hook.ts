@@ -56,6 +56,16 @@ export class Hook {
     this.client = this.install().catch((error: Error) => void this.giveUp(`it could not be set up: ${error.message}`));
   }
 
+  get reportsStops(): boolean {
+    return this.isWorking && this.events.includes('Stop');
+  }
+
+  /** For an agent that can start no background work. Each report would cost its turn a process. */
+  ignoreStops(): void {
+    this.events = this.events.filter((name) => name !== 'Stop');
+    orUndefined(() => this.write());
+  }
+
   /** Returns the function that stops listening, and denies the steps that still wait. */
   listen(conversationId: string, listener: HookListener): () => void {
     return this.listeners.add(conversationId, listener);
