@@ -21,11 +21,13 @@ const tools = Array.from({ length: 12 }, (_, place) => ({
   ...{ name: `tool${place}`, description: words(2600), input_schema: { type: 'object', properties: {} } },
 }));
 const pathOf = (file: string): string => fileURLToPath(new URL(file, import.meta.url));
+const home = (): string => join(homedir(), 'gateway');
 const children: ChildProcess[] = [];
 
 export async function gateway(): Promise<void> {
   const rules = [1, manyChunks].map((repeat) => ({ when: `CHUNKS=${repeat};`, steps: [{ say: 'Zq ', repeat }] }));
   const [sim, floorSim] = [0, 1].map(() => createSim({ rules, record: false, persist: false })) as [Sim, Sim];
+  mkdirSync(home());
   try {
     const floor = (...args: string[]): Promise<string> =>
       serve(['--import', 'tsx', pathOf('gateway-floors.ts'), ...args]);
@@ -86,9 +88,9 @@ async function manyChats(url: string, sim: Sim, pid?: number): Promise<void> {
   sim.script({ record: true });
   const chats = Array.from({ length: 64 }, () => chat(url, 1));
   const memory: Samples = {};
-  for (let round = 1; round <= 9; round++) {
+  for (let round = 1; round <= 24; round++) {
     await Promise.all(chats.map((next) => next()));
-    if (round % 3 === 0) memory[`after ${round} turns each`] = [megabytes()];
+    if (round % 6 === 0) memory[`after ${round} turns each`] = [megabytes()];
   }
   report('64 chats at once, memory of the gateway', memory, 'MB');
   print(`\nThey ran on ${new Set(sim.prompts().map(({ pid }) => pid)).size} agy process.`);
@@ -97,7 +99,7 @@ async function manyChats(url: string, sim: Sim, pid?: number): Promise<void> {
 function startOurs({ binary }: Sim): Promise<string> {
   const limits = { interactive: { concurrency: 0, maxPerWindow: 0 } };
   writeHome('.config/opencode/opencode.json', { provider: { agy: { options: { binary, automation: true, limits } } } });
-  return serve([pathOf('../../dist/cli.js'), 'serve', '--port', '0'], homedir());
+  return serve([pathOf('../../dist/cli.js'), 'serve', '--port', '0'], home());
 }
 
 async function startRouter(backEnd: string): Promise<string> {
@@ -112,7 +114,7 @@ async function startRouter(backEnd: string): Promise<string> {
     ...{ LOG: false, HOST: '127.0.0.1', PORT: port, NON_INTERACTIVE_MODE: true },
     ...{ Router: { default: 'b,m' }, Providers: [provider] },
   });
-  const { stdout } = start([program, 'start'], homedir());
+  const { stdout } = start([program, 'start'], home());
   stdout?.resume();
   const url = `http://127.0.0.1:${port}`;
   for (let tries = 0; tries < 200; tries++, await sleep(100)) if (await fetch(url).catch(() => false)) return url;
@@ -120,8 +122,8 @@ async function startRouter(backEnd: string): Promise<string> {
 }
 
 function start(args: string[], cwd?: string): ChildProcess {
-  const { HOME, TMPDIR, PATH } = process.env;
-  const env = { HOME, TMPDIR, PATH, AGY_GATEWAY_KEY: key };
+  const { TMPDIR, PATH } = process.env;
+  const env = { HOME: home(), TMPDIR, PATH, AGY_GATEWAY_KEY: key };
   const child = spawn(process.execPath, args, { cwd, env, stdio: ['ignore', 'pipe', 'inherit'] });
   children.push(child);
   return child;
@@ -134,7 +136,7 @@ async function serve(args: string[], cwd?: string): Promise<string> {
 }
 
 function writeHome(file: string, content: object): void {
-  const path = join(homedir(), file);
+  const path = join(home(), file);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, JSON.stringify(content));
 }

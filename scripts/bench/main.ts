@@ -2,8 +2,8 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { growth } from './growth.ts';
 import { gateway } from './gateway.ts';
+import { growth } from './growth.ts';
 import { cli, screen, start } from './hosts.ts';
 import { chats, relay, streams, turns } from './overhead.ts';
 import { conversations, parts } from './parts.ts';

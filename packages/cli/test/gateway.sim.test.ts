@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
+import { hasTerminal, onTerminal } from './on-terminal.ts';
 import { cli, createUser, type User } from './user.ts';
 
 function automatedUser(clients: Record<string, string> = {}) {
@@ -87,3 +88,18 @@ test('launch warms agy while the client runs, and passes on a signal', async () 
   child.kill('SIGTERM');
   expect(await exitCode).toBe(143);
 });
+
+test.skipIf(!hasTerminal)(
+  'launch gives the client the terminal, where Ctrl+C reaches it once and ends nothing else',
+  async () => {
+    const pi = `let presses = 0;
+    process.on('SIGINT', () => console.log('pressed', ++presses));
+    process.stdin.once('data', () => process.exit(10 + presses));
+    console.log('terminal', process.stdin.isTTY, process.stdout.isTTY);`;
+    const keys: [string, string][] = [
+      ['terminal true true', '\x03'],
+      ['pressed 1', '\r'],
+    ];
+    expect((await onTerminal(automatedUser({ pi }), 'launch pi', keys)).code).toBe(11);
+  },
+);

@@ -8,7 +8,7 @@ export const hasTerminal = spawnSync('script', ['--version']).stdout?.includes('
 
 /** Runs the command on a pseudo-terminal, and types each answer once its question is on the screen. */
 export async function onTerminal(user: User, args: string, answers: [question: string, keys: string][] = []) {
-  const command = `stty cols 100 rows 50; "${process.execPath}" "${cli}" ${args}`;
+  const command = `stty cols 100 rows 50; exec "${process.execPath}" "${cli}" ${args}`;
   const child = spawn('script', ['-qec', command, '/dev/null'], { cwd: user.project, env: user.env });
   onTestFinished(() => void child.kill());
   const closed = once(child, 'close');

@@ -227,10 +227,40 @@ test('a reader that stalls holds back neither its own turn nor another chat', as
   expect(text).toHaveLength(15_000_000);
 });
 
-test('a message that agy would cut is refused, and does not block the next', async () => {
-  const huge = user('h'.repeat(200_000));
+test.each(['long', undefined])(
+  'a message that agy would cut arrives whole, in parts, with the session %s',
+  async (session) => {
+    const [opening, middle] = [`long ${session}`, 'é😀'.repeat(70_000)];
+    const messages = [user(`${opening}${middle}\nthe end`)];
+    const answer = await ask(session, messages);
+    expect(textOf(answer)).toBe('echo: the end');
+    expect(
+      texts(opening)
+        .join('')
+        .replace(/[^é😀]/gu, ''),
+    ).toBe(middle);
+    expect(Math.max(...texts(opening).map((text) => Buffer.byteLength(text)))).toBeLessThan(180_000);
+  },
+);
+
+test('a message that no model could hold is refused, and does not block the next', async () => {
+  const huge = user('h'.repeat(5_000_000));
   expect(await ask('huge', [huge])).toMatchObject({ error: { type: 'request_too_large' } });
   expect(textOf(await ask('huge', [huge, user('smaller')]))).toBe('echo: smaller');
+});
+
+test('a later turn makes agy start no process', async () => {
+  const first = await ask('cheap', [user('cheap 1')]);
+  const before = rig.sim.received('hook').length;
+  await ask('cheap', [user('cheap 1'), assistant(first), user('cheap 2')]);
+  expect(rig.sim.received('hook')).toHaveLength(before);
+});
+
+test('64 chats at once run on one agy', async () => {
+  const names = Array.from({ length: 64 }, (_, place) => `many ${place}`);
+  const answers = await Promise.all(names.map((name) => ask(name, [user(name)])));
+  expect(answers.map(textOf)).toEqual(names.map((name) => `echo: ${name}`));
+  expect(rig.sim.starts('acp')).toHaveLength(1);
 });
 
 test('a new chat like the last one finds its conversation open', async () => {

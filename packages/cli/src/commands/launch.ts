@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import { findPrograms, orUndefined, startProgram } from '@opencode-agy/engine';
 import { type Gateway, startGateway } from '@opencode-agy/gateway';
-import { UserConfig, versionToRead } from '../config/user-config.ts';
+import { openOptions, withPrices } from '../config/user-config.ts';
 import { type ClientName, type Connection, clients, keyVariable } from '../gateway/clients.ts';
 import { newKey } from '../gateway/kept-key.ts';
 import { withSpinner } from '../terminal/spinner.ts';
@@ -14,11 +14,12 @@ export async function launch(name: ClientName, args: string[], flags: { model?: 
   const { title, npmPackage, connect } = clients[name];
   const [program] = findPrograms(name);
   if (!program) throw new Error(`${title} is not on PATH. Install it with: npm install -g ${npmPackage}`);
-  const options = (await UserConfig.trusted(await versionToRead())).validOptions();
+  const options = await openOptions();
   const key = newKey();
   const logFile = flags.log === undefined ? undefined : openSync(flags.log, 'a');
   const log = (line: string): void => orUndefined(() => (logFile ? appendFileSync(logFile, `${line}\n`) : undefined));
   const gateway = await startGateway({ options, key, port: 0, log });
+  withPrices(gateway.engine);
   let folder: string | undefined;
   const write = (file: string, text: string): string => {
     folder ??= mkdtempSync(join(tmpdir(), 'opencode-agy-'));

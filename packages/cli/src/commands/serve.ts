@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { quote } from '@opencode-agy/engine/quote';
 import { type Gateway, startGateway } from '@opencode-agy/gateway';
-import { UserConfig, versionToRead } from '../config/user-config.ts';
+import { openOptions, withPrices } from '../config/user-config.ts';
 import { badInput } from '../errors/errors.ts';
 import { keyVariable } from '../gateway/clients.ts';
 import { keptKey } from '../gateway/kept-key.ts';
@@ -9,7 +9,7 @@ import { paint, print } from '../terminal/output.ts';
 
 export async function serve({ port }: { port: string }): Promise<void> {
   if (!/^\d+$/.test(port) || Number(port) > 65_535) throw badInput('--port must be a number from 0 to 65535.');
-  const options = (await UserConfig.trusted(await versionToRead())).validOptions();
+  const options = await openOptions();
   const keyFile = join(options.stateDir, 'gateway.key');
   const givenKey = process.env[keyVariable]?.trim();
   const log = (line: string): void => print(`${paint('dim', new Date().toTimeString().slice(0, 8))} ${line}`);
@@ -18,6 +18,7 @@ export async function serve({ port }: { port: string }): Promise<void> {
       throw error.code === 'EADDRINUSE' ? badInput(`Port ${port} is in use. Choose another with --port.`) : error;
     },
   );
+  withPrices(gateway.engine);
   try {
     // Not `once`: the engine's exit hook ends the process when it finds no other listener.
     const stopped = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));

@@ -76,7 +76,7 @@ export const openOptions = async (): Promise<Options> =>
   (await UserConfig.trusted(await versionToRead())).validOptions();
 
 /** OpenCode 2 keeps its catalogue in a database. Then the engine has only what the plugin last gave it. */
-function withPrices(engine: Engine): Engine {
+export function withPrices(engine: Engine): Engine {
   engine.prices.useList(async () => (await cachedPrices()) ?? {});
   return engine;
 }

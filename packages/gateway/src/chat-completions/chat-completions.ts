@@ -43,9 +43,9 @@ const data = (value: object): string => `data: ${JSON.stringify(value)}\n\n`;
 
 const envelope = ({ id, model, createdAt }: Head): object => ({ id: `chatcmpl-${id}`, created: createdAt, model });
 
-const toCall = ({ id, name, input, isFreeform }: Call): ChatCompletionMessageToolCall =>
-  isFreeform
-    ? { id, type: 'custom', custom: { name, input } }
+const toCall = ({ id, name, input, freeform }: Call): ChatCompletionMessageToolCall =>
+  freeform !== undefined
+    ? { id, type: 'custom', custom: { name, input: freeform } }
     : { id, type: 'function', function: { name, arguments: input } };
 
 const toUsage = ({ input, cached, output, thinking }: Ending['tokens']): CompletionUsage => ({

@@ -4,7 +4,7 @@ import type { Usage } from '@opencode-agy/engine';
 import { Failure } from '../format/failure.ts';
 import type { Block, Ending } from '../format/format.ts';
 import { estimateTokens } from './count-tokens.ts';
-import { type Offer, toCall } from './offer-tools.ts';
+import { type ToolNames, toCall } from './offer-tools.ts';
 
 /** No model writes this much. It bounds what a reader that has stalled can cost. */
 const maxCharacters = 32 * 1024 * 1024;
@@ -29,9 +29,9 @@ export class Exchange {
   private hasText = false;
   private contextTokens?: number;
 
-  /** `offer` is what agy's turn was given. `earlierTokens` is set if the turn began in an earlier exchange. */
+  /** `tools` are what agy's turn was given. `earlierTokens` is set if the turn began in an earlier exchange. */
   constructor(
-    readonly offer: Offer,
+    readonly tools: ToolNames,
     readonly inputTokens: number,
     private readonly earlierTokens?: number,
   ) {}
@@ -98,7 +98,7 @@ export class Exchange {
 
   private read(event: ChatEvent, explain: (error: unknown) => Failure): void {
     if (event.type === 'text' || event.type === 'thought') this.add(event);
-    else if (event.type === 'call') this.add(toCall(this.offer, event));
+    else if (event.type === 'call') this.add(toCall(this.tools, event));
     else if (event.type === 'notice') this.notices.push(event.text);
     else if (event.type === 'context') this.contextTokens = event.tokens;
     else if (event.type === 'pause') {

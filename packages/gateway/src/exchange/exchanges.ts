@@ -6,8 +6,9 @@ import type { Prompt } from '../format/format.ts';
 import { countTokens } from './count-tokens.ts';
 import { Exchange } from './exchange.ts';
 import type { Identity } from './identify.ts';
+import { send } from './long-messages.ts';
 import type { Models } from './models.ts';
-import { type Offer, offerTools } from './offer-tools.ts';
+import { namesOf, type Offer, offerTools } from './offer-tools.ts';
 import { readScreen, type Screen } from './read-screen.ts';
 import { toRequest } from './to-request.ts';
 
@@ -34,6 +35,7 @@ export class Exchanges {
   constructor(
     private readonly chats: Chats,
     private readonly models: Models,
+    private readonly mayWarm: boolean,
   ) {}
 
   async open(prompt: Prompt, identity: Identity): Promise<Joined> {
@@ -60,7 +62,7 @@ export class Exchanges {
     }
     if (caller && !read.sends) caller.isContinued = true;
 
-    const exchange = new Exchange(continued?.offer ?? offer, countTokens(prompt), continued?.knownTokens);
+    const exchange = new Exchange(continued?.tools ?? namesOf(offer), countTokens(prompt), continued?.knownTokens);
     const { shownNotices } = this.chats.memoryOf(read.id);
     for (const text of notices) if (shownNotices.size < shownNotices.add(text).size) exchange.notices.push(text);
     // The client has dropped what it had of the stopped answer, and agy will not say that again.
@@ -74,12 +76,16 @@ export class Exchanges {
       directory: this.chats.options.stateDir,
       signal: exchange.signal,
     };
-    this.running.set(key, { exchange, ended: this.run(key, exchange, request, account) });
+    const ended = this.run(key, exchange, request, account).then(() => {
+      if (caller && history.hasUnheardResults && !exchange.wasSent) caller.isContinued = false;
+    });
+    this.running.set(key, { exchange, ended });
     return { exchange, isRepeat: false, model };
   }
 
   /** Has agy ready for a new chat. A failure will show when a request meets it. */
   async warm(model: string, { instructions, tools }: Pick<ChatRequest, 'instructions' | 'tools'>): Promise<void> {
+    if (!this.mayWarm) return;
     const { engine, options } = this.chats;
     const setup = { instructions, tools, directory: options.stateDir, mode: 'default' } as const;
     const prewarm = async (): Promise<void> => {
@@ -112,10 +118,9 @@ export class Exchanges {
   }
 
   private async run(key: string, exchange: Exchange, request: ChatRequest, account: Account): Promise<void> {
-    const { chats } = this;
     this.finished.delete(key);
     await exchange.follow(
-      () => chats.send(request),
+      () => send(this.chats, request),
       (error) => explain(error, account),
     );
     this.running.delete(key);
@@ -133,7 +138,7 @@ export class Exchanges {
 function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, offer: Offer): boolean {
   const isWaiting = !caller.isContinued && !caller.signal.aborted;
   const isOvertaken = kind !== 'chat' || screen.asksForSummary || screen.isInterrupted;
-  return isWaiting && !isOvertaken && [...offer.keys()].every((name) => caller.offer.has(name));
+  return isWaiting && !isOvertaken && [...offer.keys()].every((name) => caller.tools.has(name));
 }
 
 /** The same for a request that is sent again, which may differ in its tools and in whether it is streamed. */

@@ -17,9 +17,15 @@ export function offerTools({ tools, serverTools, toolChoice }: Prompt, notice: (
   return new Map(tools.map((tool) => [tool.namespace ? `${tool.namespace}__${tool.name}` : tool.name, tool]));
 }
 
-export function toCall(offer: Offer, call: { id: string; name: string; input: object }): Call {
-  const { name = call.name, namespace, isFreeform } = offer.get(call.name) ?? {};
-  const text = isFreeform && 'input' in call.input ? call.input.input : undefined;
-  const input = typeof text === 'string' ? text : JSON.stringify(call.input);
-  return { type: 'call', id: call.id, name, namespace, isFreeform, input };
+/** What it takes to write a call. The definitions are most of a request, and need not be kept with its answer. */
+export type ToolNames = Map<string, Pick<Tool, 'name' | 'namespace' | 'isFreeform'>>;
+
+export const namesOf = (offer: Offer): ToolNames =>
+  new Map([...offer].map(([id, { name, namespace, isFreeform }]) => [id, { name, namespace, isFreeform }]));
+
+export function toCall(tools: ToolNames, call: { id: string; name: string; input: object }): Call {
+  const { name = call.name, namespace, isFreeform } = tools.get(call.name) ?? {};
+  const input = JSON.stringify(call.input);
+  const text = 'input' in call.input && typeof call.input.input === 'string' ? call.input.input : input;
+  return { type: 'call', id: call.id, name, namespace, input, freeform: isFreeform ? text : undefined };
 }

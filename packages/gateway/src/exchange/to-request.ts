@@ -1,14 +1,11 @@
-import { type ChatRequest, type Entry, type Policy, sha256, toContent } from '@opencode-agy/chat';
-import { AgyError, messageBudget } from '@opencode-agy/engine';
-import { badRequest, Failure } from '../format/failure.ts';
+import { type ChatRequest, type Policy, sha256, toContent } from '@opencode-agy/chat';
+import { AgyError } from '@opencode-agy/engine';
+import { badRequest } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';
 import type { Identity } from './identify.ts';
+import { withinLimit } from './long-messages.ts';
 import type { Offer } from './offer-tools.ts';
 import type { Screen } from './read-screen.ts';
-
-/** It leaves room for the least that a re-seed needs. */
-const maxMessageBytes = messageBudget - 5000;
-const leftOut = { type: 'text', text: '[A message here was too large to pass on.]' } as const;
 
 /** The client's tools never come here. What does is one of the few that agy leaves to every agent. */
 const onlyClientTools: Policy = {
@@ -38,7 +35,8 @@ export function toRequest(
 ): Omit<ChatRequest, 'model' | 'directory' | 'signal'> {
   const { firstUnanswered, results, instructions } = screen;
   const id = chatId(identity, screen);
-  const entries = withinLimit(screen);
+  if (screen.entries.length === 0) throw badRequest('The request has no message from the user.');
+  const entries = withinLimit(screen.entries, firstUnanswered, screen.lastMessage);
   const required = prompt.toolChoice === 'none' ? undefined : prompt.toolChoice?.required;
   // agy has no setting for it.
   if (required && firstUnanswered < entries.length) {
@@ -57,27 +55,3 @@ export function toRequest(
     sends: identity.kind === 'aside' ? 'aside' : undefined,
   };
 }
-
-/**
- * agy cuts a longer message, and the lean agent has no tool to read it from a file. A message that was refused stays
- * on the client's screen, and must not block those that follow it.
- */
-function withinLimit({ entries, firstUnanswered, lastMessage }: Screen): Entry[] {
-  if (entries.length === 0) throw badRequest('The request has no message from the user.');
-  const kept = [...entries];
-  let bytes = 0;
-  for (let place = entries.length - 1; place >= firstUnanswered; place--) {
-    const entry = entries[place] as Entry;
-    const size = textBytes(entry);
-    if (bytes + size <= maxMessageBytes) bytes += size;
-    else if (place < lastMessage) kept[place] = { ...entry, parts: [leftOut] };
-    else {
-      const text = `The new message has more than the ${maxMessageBytes} bytes of text that agy takes at a time. Nothing was sent. Take it back, and send it in parts or have a tool read it.`;
-      throw new Failure(413, 'too-large', text);
-    }
-  }
-  return kept;
-}
-
-const textBytes = ({ parts }: Entry): number =>
-  toContent(parts).reduce((sum, part) => sum + (part.type === 'text' ? Buffer.byteLength(part.text) + 1 : 0), 0);

@@ -51,8 +51,8 @@ export interface Head {
 }
 
 export type Passage = { type: 'text' | 'thought'; text: string };
-/** `input` is JSON, or the text for a freeform tool. */
-export type Call = { type: 'call'; id: string; input: string } & Pick<Tool, 'name' | 'namespace' | 'isFreeform'>;
+/** `input` is JSON. `freeform` is set for a freeform tool, and is the text to give it. */
+export type Call = { type: 'call'; id: string; name: string; namespace?: string; input: string; freeform?: string };
 export type Block = Passage | Call;
 
 export interface Ending {

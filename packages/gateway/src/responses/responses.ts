@@ -30,8 +30,9 @@ function stream(head: Head): EventWriter {
   function closeContent(block: Block, index: number): string {
     if (block.type === 'call') {
       const at = { item_id: itemId(head, index), output_index: index };
-      const { input, name } = block;
-      return block.isFreeform
+      const input = block.freeform ?? block.input;
+      const { name } = block;
+      return block.freeform !== undefined
         ? event('response.custom_tool_call_input.delta', { ...at, delta: input }) +
             event('response.custom_tool_call_input.done', { ...at, input })
         : event('response.function_call_arguments.delta', { ...at, delta: input }) +
@@ -92,8 +93,8 @@ function toItem(block: Block, id: string, status: 'in_progress' | 'completed'): 
   const isWhole = status === 'completed';
   if (block.type === 'call') {
     const call = { id, call_id: block.id, name: block.name, namespace: block.namespace, status };
-    const input = isWhole ? block.input : '';
-    return block.isFreeform
+    const input = isWhole ? (block.freeform ?? block.input) : '';
+    return block.freeform !== undefined
       ? { type: 'custom_tool_call', ...call, input }
       : { type: 'function_call', ...call, arguments: input };
   }
