@@ -49,7 +49,7 @@ export async function runTask(engine: Engine, task: Task): Promise<TaskResult> {
     emit(event) {
       if (event.type === 'text') passages[passages.length - 1] += event.text;
       if (event.type === 'notice') notices.push(event.text);
-      if (event.type === 'step') passages.push('');
+      if (event.type === 'step' && !event.step.subagent) passages.push('');
       if (event.type === 'step' && event.step.diff && event.step.action.kind === 'edit')
         files.add(event.step.action.path);
       onEvent?.(event);

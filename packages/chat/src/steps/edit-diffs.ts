@@ -14,6 +14,9 @@ export class EditDiffs {
     }
     const seen = this.fileBefore(step.id, step.action.path);
     this.before.delete(step.id);
+    // A subagent's transcript does not always mark an edit that has failed, but then the file is as it was.
+    if (step.subagent && step.judged && seen !== undefined && seen === readSmallFile(step.action.path))
+      return { ...step, status: 'failed' };
     return step.status === 'done' ? { ...step, diff: doneEditDiff(step.action, seen, step.judged) } : step;
   }
 

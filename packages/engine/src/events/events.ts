@@ -64,6 +64,8 @@ export interface BackgroundJob {
   task?: string;
   step?: Step;
   result?: string;
+  /** A subagent's steps that have just ended. A turn sends them as `step` events. */
+  ended?: { conversationId: string; steps: Step[] };
 }
 
 export interface Artifact {

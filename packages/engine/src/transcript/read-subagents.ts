@@ -12,9 +12,22 @@ export interface SubagentLink {
   role?: string;
 }
 
+export interface EndedCall {
+  /** That of its result's row. */
+  index: number;
+  name: string;
+  input: Record<string, unknown>;
+  output: string;
+  hasFailed: boolean;
+  /** In epoch milliseconds, to the second. */
+  at: number;
+}
+
 export interface SubagentProgress {
   /** Its latest tool call. */
   call?: { index: number; name: string; input: Record<string, unknown> };
+  /** Its latest calls that have a result, oldest first. */
+  ended: EndedCall[];
   /** What it has told its parent. Set once its model has stopped. */
   result?: string;
   /** When it last wrote, in epoch milliseconds. */
@@ -25,8 +38,11 @@ const linkSchema = z.object({ subagentDescriptor: lenient(z.object({ role: text 
 const rowSchema = z.object({
   step_index: z.number(),
   type: z.string(),
+  source: text,
   status: text,
   content: text,
+  error: text,
+  created_at: text,
   tool_calls: lenient(z.array(z.object({ name: z.string(), args: lenient(z.record(z.string(), z.unknown())) }))),
 });
 
@@ -61,13 +77,29 @@ export async function readSubagentProgress(agyDir: string, id: string): Promise<
   const [call] = calls;
   const message = calls.find(({ name }) => name === 'send_message')?.input.Message;
   const result = hasStopped ? plainText(typeof message === 'string' ? message : (last.content ?? '')) : undefined;
-  return { call, result: result?.trim(), at: (await changedAt(path)) ?? 0 };
+  return { call, ended: endedCalls(rows), result: result?.trim(), at: (await changedAt(path)) ?? 0 };
+}
+
+/** The results of a row's calls are the rows that follow it. `rows` are newest first, and a row may be written twice. */
+function endedCalls(rows: z.infer<typeof rowSchema>[]): EndedCall[] {
+  const byIndex = new Map(rows.toReversed().map((row) => [row.step_index, row]));
+  return [...byIndex.values()].flatMap(({ step_index, tool_calls: made = [] }) =>
+    made.flatMap(({ name, args }, place) => {
+      const index = step_index + 1 + place;
+      const row = byIndex.get(index);
+      if (row?.source !== 'MODEL' || row.type === 'PLANNER_RESPONSE' || !/DONE|ERROR|CANCEL/.test(row.status ?? ''))
+        return [];
+      const hasFailed = row.status !== 'DONE' || Boolean(row.error);
+      const at = Date.parse(row.created_at ?? '');
+      return { index, name, input: decoded(args), output: row.content ?? row.error ?? '', hasFailed, at };
+    }),
+  );
 }
 
 async function lastLines(path: string): Promise<Buffer[]> {
   const lines: Buffer[] = [];
   for await (const block of linesFromEnd(path)) {
-    lines.push(...block.filter((line) => line.length > 0).slice(0, 20));
+    lines.push(...block.filter((line) => line.length > 0).slice(0, 100));
     if (lines.length > 0) break;
   }
   return lines;

@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
+import { readCommandOutput } from '../events/command-output.ts';
 import type { BackgroundJob, Step } from '../events/events.ts';
 import { readAction } from '../events/read-action.ts';
-import { readSubagentLinks, readSubagentProgress } from '../transcript/read-subagents.ts';
+import { type EndedCall, readSubagentLinks, readSubagentProgress } from '../transcript/read-subagents.ts';
 
 export interface Parent {
   agyDir: string;
@@ -19,6 +21,8 @@ interface Subagent {
   isHooked?: boolean;
   /** Its model has stopped, but only to wait for a job of its own. */
   isWaiting?: boolean;
+  /** The steps that have had a verdict, and no result yet. */
+  open: Step[];
 }
 
 const pollMs = 500;
@@ -30,6 +34,8 @@ export class Subagents {
   parentCalledAt = 0;
   private readonly running = new Set<Subagent>();
   private readonly roles = new Map<string, string>();
+  /** The results that have been passed on, as `<conversation id>:<index>`. */
+  private readonly reported = new Set<string>();
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly parent: Parent) {}
@@ -57,6 +63,7 @@ export class Subagents {
     subagent.isHooked ||= isHooked;
     subagent.isWaiting = false;
     if (subagent.job.step?.id === step.id) return;
+    subagent.open.push(step);
     this.update(subagent, { step });
   }
 
@@ -107,7 +114,8 @@ export class Subagents {
       return;
     }
     const { agyDir, directory } = this.parent;
-    const { call, result, at = 0 } = (await readSubagentProgress(agyDir, conversationId)) ?? {};
+    const { call, ended, result, at = 0 } = (await readSubagentProgress(agyDir, conversationId)) ?? {};
+    this.reportEnded(subagent, ended);
     const id = `${conversationId}:${call?.index}`;
     if (call && !subagent.isHooked && subagent.job.step?.id !== id) {
       const { name, input } = call;
@@ -123,7 +131,26 @@ export class Subagents {
     await this.findLinks();
     const { conversationId: id } = subagent;
     const progress = id ? await readSubagentProgress(this.parent.agyDir, id) : undefined;
+    this.reportEnded(subagent, progress?.ended);
     this.end(subagent, 'done', progress?.result, at);
+  }
+
+  private reportEnded(subagent: Subagent, calls: EndedCall[] = []): void {
+    const { conversationId, job, open } = subagent;
+    const ended = calls.flatMap(({ index, name, input, output, hasFailed, at }): Step | [] => {
+      const id = `${conversationId}:${index}`;
+      // One that a message has woken also has the steps of its earlier task in its transcript.
+      if (this.reported.has(id) || at < job.startedAt - 2000) return [];
+      this.reported.add(id);
+      const place = open.findIndex((step) => isDeepStrictEqual(step.action, readAction(name, input, step.directory)));
+      const { directory } = this.parent;
+      const unasked = { id, name, input, action: readAction(name, input, directory), directory, judged: false };
+      const [step = unasked] = place < 0 ? [] : open.splice(place, 1);
+      if (step.action.kind === 'bookkeeping') return [];
+      return { ...step, ...readCommandOutput(output), subagent: job.title, status: hasFailed ? 'failed' : 'done' };
+    });
+    if (ended.length > 0 && conversationId && this.running.has(subagent))
+      this.parent.onJob({ ...job, ended: { conversationId, steps: ended } });
   }
 
   private killed(input: Step['input']): void {
@@ -149,7 +176,7 @@ export class Subagents {
 
   private add(id: string, title: string, task?: string): Subagent {
     const job: BackgroundJob = { id, kind: 'subagent', title, task, status: 'running', startedAt: Date.now() };
-    const subagent = { job, isShown: false };
+    const subagent = { job, isShown: false, open: [] };
     this.running.add(subagent);
     this.lookLater();
     return subagent;

@@ -4,6 +4,7 @@ import { oneLine } from '../text/plain-text.ts';
 import { Subagents } from '../transport/subagents.ts';
 import type { Conversation, ConversationSpec, WireEvent } from '../transport/transport.ts';
 import type { TurnContext } from './context.ts';
+import type { Judge } from './judge.ts';
 import type { Turn } from './turn.ts';
 
 /** Tells the user of background work, and knows when it explains agy's silence. */
@@ -21,6 +22,7 @@ export class JobWatch {
     { account, directory }: ConversationSpec,
     private readonly turn: Turn,
     private readonly conversation: Conversation,
+    private readonly judge: Judge,
   ) {
     if (conversation.background) return;
     const onJob = (job: BackgroundJob): void => this.report(job);
@@ -80,9 +82,13 @@ export class JobWatch {
     this.subagents?.stopAll();
   }
 
-  private report(job: BackgroundJob): void {
+  private report({ ended, ...job }: BackgroundJob): void {
     if (job.kind === 'subagent' && !this.hasCheckedVersion) this.checkVersion().catch(() => {});
-    this.turn.emit({ type: 'job', job });
+    if (!ended) return this.turn.emit({ type: 'job', job });
+    for (const reported of ended.steps) {
+      const step = this.judge.marked(reported, ended.conversationId);
+      this.turn.emit({ type: 'step', step: step.denial ? { ...step, status: 'failed' } : step });
+    }
   }
 
   private async checkVersion(): Promise<void> {

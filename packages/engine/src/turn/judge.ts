@@ -15,7 +15,7 @@ interface Ruling {
 
 /** A step can outlast its turn, so these are kept for each open conversation. */
 const rulingsOf = new WeakMap<object, Map<string, Ruling>>();
-/** A subagent's steps have no end that we see, so the oldest rulings make room. */
+/** Not every step of a subagent's has an end that we see, so the oldest rulings make room. */
 const maxRulings = 256;
 
 const longPathDenial: Denial = {

@@ -36,7 +36,7 @@ export class TurnReader {
     readonly conversation: Conversation,
   ) {
     this.judge = new Judge(context, spec, turn, conversation, (denial, request) => this.onDenial(denial, request));
-    this.jobs = new JobWatch(context, spec, turn, conversation);
+    this.jobs = new JobWatch(context, spec, turn, conversation, this.judge);
   }
 
   /** One prompt, until agy's work is over. */

@@ -22,7 +22,9 @@ export class JobLines {
       return status === 'stopped' ? tell('was stopped.') : tell(result ? 'answered:' : 'has finished.', result);
     }
     if (!this.shown.has(id)) tell('was asked:', oneLine(task ?? '', 500));
-    if (step && step.id !== this.shown.get(id)) out.heading(`▸ subagent ${role}: ${stepLabel(step)}`);
+    // A step gets its card when it has ended, which for a command can be long.
+    const show = step?.action.kind === 'command' ? 'heading' : 'line';
+    if (step && step.id !== this.shown.get(id)) out[show](`▸ subagent ${role}: ${stepLabel(step)}`);
     this.shown.set(id, step?.id);
   }
 }

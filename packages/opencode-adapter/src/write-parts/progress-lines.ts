@@ -4,11 +4,12 @@ import type { Step } from '@opencode-agy/engine';
 /** A step's line in the reasoning panel. */
 export function stepLine(step: Step): string {
   const label = stepLabel(step);
-  const seconds = `(${((step.durationMs ?? 0) / 1000).toFixed(1)}s)`;
+  // A subagent's steps are read from its transcript, and are not timed.
+  const note = `(${step.subagent ? 'by a subagent' : `${((step.durationMs ?? 0) / 1000).toFixed(1)}s`})`;
   if (step.status === 'running') return `▸ tool ${label}…`;
   if (step.status === 'unfinished') return `✗ ${label} unfinished`;
   if (step.status === 'failed') return `✗ ${label} failed`;
-  return step.exitCode ? `✗ ${label} failed with exit ${step.exitCode} ${seconds}` : `✓ ${label} ${seconds}`;
+  return step.exitCode ? `✗ ${label} failed with exit ${step.exitCode} ${note}` : `✓ ${label} ${note}`;
 }
 
 const ownLine =
