@@ -216,6 +216,18 @@ describe.each(hosts)('the commands in $name, with no automation', (host) => {
     expect(JSON.stringify(other.requests.at(-1)?.messages)).toContain('Done as typed.');
   });
 
+  test("/agy-ask says that it is working, takes the selected model, and lists a subagent's edit", async () => {
+    const { chat, heard } = await rig.chat({ model: 'agy/gemini-4-neon', variant: 'low' });
+    const steps = [{ write: 'fee.js', content: 'two' }, { say: 'Raised.' }];
+    const task = rig.on('raise the fee', { gate: 'fee' }, { subagent: 'Raise it', steps }, { say: 'ok' });
+    const shown = type(chat, 'agy-ask', task);
+    await until('word of the task', async () => (await outputs(chat)).join().includes(`agy is working on "${task}"`));
+    rig.sim.open('fee');
+    await until('the report', async () => (await outputs(chat)).join().includes('Files changed: fee.js'));
+    await shown;
+    expect(heard()[0]?.model).toBe('gemini-4-neon-low');
+  });
+
   test('/agy-ask stop ends the task', async () => {
     const { chat } = await rig.chat({ model });
     const task = rig.on('endless', { say: 'Begun' }, { mark: 'begun' }, { hang: true });

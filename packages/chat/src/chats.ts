@@ -1,5 +1,14 @@
 import { EventEmitter } from 'node:events';
-import { type Aside, checkSize, Engine, type Route, route, type Turn, type TurnEnd } from '@opencode-agy/engine';
+import {
+  type Aside,
+  checkSize,
+  Engine,
+  type Route,
+  route,
+  type Step,
+  type Turn,
+  type TurnEnd,
+} from '@opencode-agy/engine';
 import { LRUCache } from 'lru-cache';
 import { Chat, type ChatParts } from './chat.ts';
 import { type Compaction, compact } from './compact.ts';
@@ -24,8 +33,11 @@ interface Started {
 export class Chats implements ChatParts {
   readonly engine: Engine;
   readonly bindings: Bindings;
-  /** `end` is sent when a chat's turn has ended. */
-  readonly events = new EventEmitter<{ end: [chatId: string | undefined, end: TurnEnd] }>().setMaxListeners(0);
+  /** `step` is sent when a step of a chat's starts or ends, and `end` when its turn has ended. */
+  readonly events = new EventEmitter<{
+    end: [chatId: string | undefined, end: TurnEnd];
+    step: [chatId: string | undefined, step: Step];
+  }>().setMaxListeners(0);
   private readonly turns = new Set<LiveTurn>();
   /** What agy has done between turns and no request has collected, by chat id or else by conversation id. */
   private readonly uncollected = new LRUCache<string, LiveTurn>({ max: maxChats });
@@ -39,6 +51,7 @@ export class Chats implements ChatParts {
       turns: this.turns,
       pauseLimitMs: options.idleTimeoutMs,
       start: (...args) => this.start(...args),
+      onStep: (chatId, step) => this.events.emit('step', chatId, step),
       onEnd: (chat, end) => {
         if (end.outcome === 'done') chat.memory.lastEnd = end;
         this.events.emit('end', chat.request.id, end);

@@ -3,6 +3,7 @@ import {
   EventQueue,
   noUsage,
   type Review,
+  type Step,
   type ToolRequest,
   type ToolResult,
   type Turn,
@@ -28,6 +29,7 @@ export interface TurnOwner {
     destination: Omit<Destination, 'account' | 'directory'>,
     review?: Promise<Review>,
   ): { turn: Turn; directory: string };
+  onStep(chatId: string | undefined, step: Step): void;
   onEnd(chat: Chat, end: TurnEnd): void;
 }
 
@@ -134,6 +136,7 @@ export class LiveTurn implements Supervisor {
     const shown = this.chat?.memory.shownNotices;
     if (event.type === 'notice' && event.standing && shown && shown.size === shown.add(event.text).size) return;
     if (this.json && event.type === 'text') return this.json.add(event.text);
+    if (event.type === 'step') this.owner.onStep(this.chatId, event.step);
     if (event.type === 'step' && event.step.status === 'running' && !event.step.subagent) this.json?.release();
     if (event.type === 'text' && this.chat?.request.history.answersMayChange !== false) this.answer.add(event.text);
     this.queue.push(event);

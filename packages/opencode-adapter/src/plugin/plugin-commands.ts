@@ -1,4 +1,4 @@
-import { AgyError } from '@opencode-agy/engine';
+import { AgyError, oneLine } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 import { showStatus } from '../tools/status/status-tool.ts';
 
@@ -11,8 +11,10 @@ export interface PluginCommand {
 
 export interface CommandContext {
   sessionId: string;
-  /** Has agy do a task that the user typed, and returns the report. */
-  perform(task: string, signal: AbortSignal): Promise<string>;
+  /** Puts a message on the screen while the command goes on. */
+  show(text: string): Promise<unknown>;
+  /** Has agy do a task that the user typed, on the selected model if that is agy's, and returns the report. */
+  perform(task: string, signal: AbortSignal, progress: (line: string) => void): Promise<string>;
 }
 
 export interface Output {
@@ -42,7 +44,7 @@ export const runCommand = (
 ): Promise<Output> =>
   command.run(adapter, text.trim(), context).catch((error) => ({ text: AgyError.from(error).message }));
 
-async function ask(adapter: Adapter, task: string, { sessionId, perform }: CommandContext): Promise<Output> {
+async function ask(adapter: Adapter, task: string, { sessionId, show, perform }: CommandContext): Promise<Output> {
   if (!task) return { text: 'Usage: /agy-ask <task>' };
   if (task === 'stop') {
     const running = [...stoppers].filter(([, chat]) => chat === sessionId);
@@ -51,9 +53,10 @@ async function ask(adapter: Adapter, task: string, { sessionId, perform }: Comma
   }
   const stopper = new AbortController();
   stoppers.set(stopper, sessionId);
-  adapter.host?.notify('agy has the task. "/agy-ask stop" ends it.', sessionId);
+  const progress = (text: string): void => adapter.host?.tellTui({ type: 'progress', sessionId, text });
   try {
-    return { text: `/agy-ask ${task}\n\n${await perform(task, stopper.signal)}`, forModel: true };
+    await show(`agy is working on "${oneLine(task, 200)}". "/agy-ask stop" ends it.`);
+    return { text: `/agy-ask ${task}\n\n${await perform(task, stopper.signal, progress)}`, forModel: true };
   } finally {
     stoppers.delete(stopper);
   }

@@ -71,7 +71,7 @@ export function readCall(modelId: string, request: CallOptions, options: Options
   };
 }
 
-function withVariant(modelId: string, { agyModelId, variant }: CallSettings, options: Options): string {
+export function withVariant(modelId: string, { agyModelId, variant }: CallSettings, options: Options): string {
   const chosen = agyModelId ?? (variant && options.models[modelId]?.variants?.[variant]?.agyModelId);
   if (chosen) return modelId.slice(0, modelId.indexOf('/') + 1) + chosen;
   return variant ? `${modelId}-${variant}` : modelId;

@@ -58,7 +58,10 @@ export interface Signal extends Subject {
 export type Reply = { answer: unknown } | { error: string };
 
 export type Message =
-  { type: 'changed' } | { type: 'open'; sessionId: string } | { type: 'reply'; replyTo: string; reply: Reply };
+  | { type: 'changed' }
+  | { type: 'open'; sessionId: string }
+  | { type: 'progress'; sessionId: string; text: string }
+  | { type: 'reply'; replyTo: string; reply: Reply };
 
 export interface ChatState {
   conversation?: ConversationRef;

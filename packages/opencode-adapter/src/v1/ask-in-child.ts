@@ -1,18 +1,18 @@
-import { AgyError, noUsage, oneLine, type TurnEnd } from '@opencode-agy/engine';
+import { AgyError, noUsage, oneLine, type Step, type TurnEnd } from '@opencode-agy/engine';
 import type { PluginInput } from '@opencode-ai/plugin';
 import type { Adapter } from '../adapter.ts';
 import { providerId } from '../host.ts';
 import { Delegations } from '../tools/delegate/delegations.ts';
 import { writeReport } from '../tools/delegate/report.ts';
+import { stepLine } from '../write-parts/progress-lines.ts';
 import type { Selection } from './commands.ts';
 
 /** A command cannot raise a permission prompt here, but a child chat can, and its prompts show in the parent. */
 export async function askInChild(
   client: PluginInput['client'],
   adapter: Adapter,
-  { sessionID: parentID, agent }: Selection,
-  task: string,
-  signal: AbortSignal,
+  { sessionID: parentID, agent, model: selected }: Selection,
+  { task, signal, progress }: { task: string; signal: AbortSignal; progress(line: string): void },
 ): Promise<string> {
   const title = `agy: ${oneLine(task, 50)}`;
   const { id } = (await client.session.create({ body: { parentID, title }, throwOnError: true })).data;
@@ -20,21 +20,26 @@ export async function askInChild(
   const onTurn = (sessionId: string | undefined, ended: TurnEnd): void => {
     if (sessionId === id) end = ended;
   };
+  const onStep = (sessionId: string | undefined, step: Step): void => {
+    if (sessionId === id) progress(stepLine(step));
+  };
   const stop = (): void => void client.session.abort({ path: { id } }).catch(() => {});
   signal.throwIfAborted();
   signal.addEventListener('abort', stop);
-  adapter.chats.events.on('end', onTurn);
+  adapter.chats.events.on('end', onTurn).on('step', onStep);
   adapter.sessions.typedByUser.add(id);
   try {
-    const model = { providerID: providerId, modelID: 'default' };
+    const { variant, ...model } =
+      selected.providerID === providerId ? selected : { providerID: providerId, modelID: 'default' };
+    const body = { agent, model, variant, parts: [{ type: 'text' as const, text: task }] };
     await client.session.prompt({
       path: { id },
-      body: { agent, model, parts: [{ type: 'text', text: task }] },
+      body,
       throwOnError: true,
     });
   } finally {
     adapter.sessions.typedByUser.delete(id);
-    adapter.chats.events.off('end', onTurn);
+    adapter.chats.events.off('end', onTurn).off('step', onStep);
     signal.removeEventListener('abort', stop);
   }
 

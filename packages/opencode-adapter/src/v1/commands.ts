@@ -39,14 +39,18 @@ export class Commands {
     if (!typed) return;
     this.typed.delete(id);
     const adapter = await instance.adapter();
+    const post = (text: string, forModel = false): Promise<unknown> => {
+      const parts = [{ type: 'text' as const, text, ignored: !forModel }];
+      const body = { noReply: true, agent, model, variant: model.variant, parts };
+      return client.session.prompt({ path: { id }, body });
+    };
     const { text, forModel } = await runCommand(typed.command, adapter, typed.text, {
       sessionId: id,
-      perform: async (task, signal) =>
-        (await import('./ask-in-child.ts')).askInChild(client, adapter, selection, task, signal),
+      show: post,
+      perform: async (task, signal, progress) =>
+        (await import('./ask-in-child.ts')).askInChild(client, adapter, selection, { task, signal, progress }),
     });
-    const parts = [{ type: 'text' as const, text, ignored: !forModel }];
-    const body = { noReply: true, agent, model, variant: model.variant, parts };
-    await client.session.prompt({ path: { id }, body });
+    await post(text, forModel);
     throw new Error(`/${typed.command.name} is done, and needs no model.`);
   }
 }

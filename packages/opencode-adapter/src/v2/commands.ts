@@ -1,19 +1,28 @@
 import type { Plugin } from '@opencode/plugin';
+import { providerId } from '../host.ts';
 import type { Instance } from '../plugin/instance.ts';
 import { pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
 import type { Prompts } from './prompts.ts';
 import { noteKey, toolContext } from './tools.ts';
 
 export async function addCommands(context: Plugin.Context, instance: Instance, prompts: Prompts): Promise<void> {
-  const perform = async (sessionID: string, prompt: string, signal: AbortSignal): Promise<string> => {
+  const perform = async (
+    sessionID: string,
+    prompt: string,
+    signal: AbortSignal,
+    progress: (line: string) => void,
+  ): Promise<string> => {
     const { callAgy } = await import('../tools/delegate/call-agy.ts');
-    const { agent = 'build' } = await context.session.get({ sessionID });
+    const { agent = 'build', model } = await context.session.get({ sessionID });
     await noteKey(context, instance);
-    // A command has no card to show progress on.
+    const variant = model?.variant === 'default' ? undefined : model?.variant;
+    const { withVariant } = await import('../read-call/read-call.ts');
+    const selected =
+      model?.providerID === providerId ? withVariant(model.id, { variant }, instance.options) : undefined;
     return callAgy(
       await instance.adapter(),
-      { prompt },
-      toolContext(prompts, { sessionID, agent, signal }, () => {}),
+      { prompt, model: selected },
+      toolContext(prompts, { sessionID, agent, signal }, progress),
       'user',
     );
   };
@@ -23,12 +32,15 @@ export async function addCommands(context: Plugin.Context, instance: Instance, p
         name: command.name,
         description: command.description,
         async execute({ sessionID, prompt }) {
+          // The user sees the description. The host has no message that the model does not see.
+          const show = (text: string): Promise<unknown> =>
+            context.session.synthetic({ sessionID, text, description: text, resume: false });
           const { text } = await runCommand(command, await instance.adapter(), prompt.text, {
             sessionId: sessionID,
-            perform: (task, signal) => perform(sessionID, task, signal),
+            show,
+            perform: (...task) => perform(sessionID, ...task),
           });
-          // The user sees the description. The host has no message that the model does not see.
-          await context.session.synthetic({ sessionID, text, description: text, resume: false });
+          await show(text);
         },
       });
     }

@@ -41,6 +41,7 @@ export function start(shell: Shell): Plugin {
     sidebar: () => sidebar(shell, changes),
     onMessage(message) {
       if (message.type === 'changed') setChanges({});
+      if (message.type === 'progress' && message.sessionId === shell.sessionId()) shell.toast(message.text, 'info');
       if (message.type === 'open' && message.sessionId === shell.sessionId())
         import('../dialog/open.ts').then(({ openUnasked }) => openUnasked(shell)).catch(report);
     },
