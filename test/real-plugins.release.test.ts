@@ -63,7 +63,7 @@ describe.each(plugins)('beside $name $version', ({ name, version, more, files, t
     expect(replies.flatMap(({ error }) => error ?? [])).toEqual([]);
     expect(replies.map(({ reasoning }) => reasoning).join()).not.toContain('⟲');
     expect(sim.received('tool').at(-1)?.result).toContain('built');
-    // Neither has an entry for OpenCode 2, which leaves them out.
+    // Both are written for OpenCode 1 alone. OpenCode 2 refuses to load them, and goes on.
     expect(trace.test(heard[0]?.text ?? '')).toBe(host.major === 1);
   });
 });

@@ -89,8 +89,9 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
     facts.pluginNotices = await pluginNotices(context);
   });
   await session.hook('compaction', async (request) => {
-    if (request.model.providerID === providerId)
-      request.options.facts = { ...(await factsOf(context, request)), pending: pendingOf(request) };
+    if (request.model.providerID !== providerId) return;
+    // The call for the summary has other messages than these.
+    request.options.facts = { ...(await factsOf(context, request)), promptIds: undefined, pending: pendingOf(request) };
   });
   for (const kind of ['context', 'compaction', 'generate'] as const)
     await session.hook(kind, async (request) => {
