@@ -23,9 +23,11 @@ try {
   await tui.type('Fix the failing cart test');
   await tui.see('Fix the failing cart test');
   await tui.keys('Enter');
+  // In mid-turn, while a read, a diff, the checklist and a running command are all in view.
+  await tui.see(/Edit cart\.js[\s\S]*Todos[\s\S]*node --test/);
+  save('screen.svg');
   await tui.see('from cache');
   await until('the turn to end', async () => !(await tui.screen()).includes('esc interrupt'));
-  save('screen.svg');
   await tui.keys('M-a');
   await tui.see('Copy the resume command');
   save('dialog.svg');

@@ -48,7 +48,8 @@ describe.each(hosts)('leaving agy in $name', (host) => {
         text: 'other: next',
       });
       expect(callsIn(lastRequest())).toEqual([{ tool: host.shellTool, input: { command } }, editCall]);
-      expect(textsIn(lastRequest(), 'tool')).toEqual(['42\n[exit 0]', expect.stringContaining(' one\n-two\n+2\n')]);
+      const output = age === 'new' ? '42' : '42\n[exit 0]';
+      expect(textsIn(lastRequest(), 'tool')).toEqual([output, expect.stringContaining(' one\n-two\n+2\n')]);
       expect(textsIn(lastRequest(), 'assistant')).toEqual(['Looking.', 'Fixed.']);
       expect(lastRequest().tools.join()).not.toMatch(ownWords);
 
@@ -69,7 +70,7 @@ describe.each(hosts)('leaving agy in $name', (host) => {
     const failure = { fail: 'RESOURCE_EXHAUSTED (code 429): Individual quota reached. Resets in 2h39m52s.' };
     expect((await chat.send(rig.on('spend it', { run: 'echo spent' }, failure))).error).toMatch(/quota/);
     expect((await chat.send('next', { model: 'gemini/model' })).error).toBeUndefined();
-    expect(textsIn(lastRequest(), 'tool')).toEqual(['spent\n[exit 0]']);
+    expect(textsIn(lastRequest(), 'tool')).toEqual(['spent']);
   });
 
   test('a rejected command is passed on with what the user said', async () => {
@@ -91,14 +92,15 @@ describe.each(hosts)('leaving agy in $name', (host) => {
   });
 
   test.runIf(host.major === 2)("the host's own tools would refuse to run a card", async () => {
-    const cards = (await chats.new.messages()).flatMap(({ tools }) => tools);
+    const reading = await (await rig.chat()).chat.send(rig.on('read it', { read: 'a.txt' }));
+    const cards = [...(await chats.new.messages()), reading].flatMap(({ tools }) => tools);
     other.script(
       'replay',
       cards.map(({ name, input }) => ({ tool: name, input: input as object })),
     );
     const { chat } = await rig.chat({ model: 'other/model' });
     const { tools } = await chat.send('replay');
-    expect(tools.map(({ output }) => output)).toEqual(Array(2).fill(expect.stringContaining('Invalid arguments')));
+    expect(tools.map(({ output }) => output)).toEqual(Array(3).fill(expect.stringContaining('Invalid arguments')));
   });
 
   test('no title is made from our lines', () => {
@@ -114,7 +116,7 @@ describe.each(hosts)('leaving agy in $name', (host) => {
     test.each(otherProviders)('%s gets the command and the edit', async (provider) => {
       const chat = await chats.new.fork();
       expect((await chat.send('next', { model: `${provider}/model` })).error).toBeUndefined();
-      expect(textsIn(lastRequest(), 'tool')).toContain('42\n[exit 0]');
+      expect(textsIn(lastRequest(), 'tool')).toContain('42');
       expect(textsIn(lastRequest(), 'tool')).toContainEqual(expect.stringContaining('-two\n+2\n'));
     });
   });

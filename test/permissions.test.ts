@@ -27,7 +27,7 @@ describe.each(hosts)('permissions in $name', (host) => {
     expect(rig.file('free/new.txt')).toBe('new\n');
     expect(reply).toMatchObject({ text: 'done', error: undefined });
     expect(reply.tools.map(({ name }) => name)).toEqual([...Array(4).fill(host.shellTool), 'edit']);
-    expect(reply.tools[0]).toMatchObject({ status: 'completed', output: expect.stringContaining('hi\n[exit 0]') });
+    expect(reply.tools[0]).toMatchObject({ status: 'completed', output: 'hi' });
     expect(JSON.stringify(reply.tools[4]?.metadata)).toContain('+new');
     expect(heard()).toHaveLength(1);
 

@@ -67,7 +67,7 @@ test.each([
 test('one bad option leaves the others in force, so that the models can still be listed', () => {
   expect(readOptions({ binary: '~/agy', toolCards: 3 }).options).toMatchObject({
     binary: join(homedir(), 'agy'),
-    toolCards: 'changes',
+    toolCards: 'all',
   });
 });
 

@@ -47,7 +47,7 @@ export function readOptions(...sources: unknown[]): { options: Options; problems
     workdirMode: 'session',
     scratchRoot: join(valid.stateDir ?? config.stateDir, 'scratch'),
     permissions: 'opencode',
-    toolCards: 'changes',
+    toolCards: 'all',
     tools: 'agy',
     imageInput: true,
     prewarm: true,

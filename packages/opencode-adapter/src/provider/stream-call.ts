@@ -74,7 +74,13 @@ async function* answer(adapter: Adapter, call: Call, out: PartWriter, signal: Ab
   const { hostVersion, kind } = call;
   if (!hostVersion) Object.assign(request, await chooseEffort(adapter, call, (warning) => out.warn(warning)));
   const tools = call.mayCallTools ? call.tools.map(({ name }) => ({ name })) : [];
-  const screen = { hostVersion, tools, toolCards: options.toolCards, hasPlugin: host !== undefined };
+  const screen = {
+    hostVersion,
+    tools,
+    toolCards: options.toolCards,
+    hasPlugin: host !== undefined,
+    contextLimit: call.contextLimit,
+  };
   if (kind !== 'compaction') return yield* writeResponse(chats.send(request), out, screen);
   const { history, ask } = readCompaction(request.history);
   const compaction = { ask, waiting: call.pending ?? [], notice: (text: string) => out.notice(text) };

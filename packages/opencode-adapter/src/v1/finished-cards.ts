@@ -1,7 +1,7 @@
 import type { Hooks, PluginInput } from '@opencode-ai/plugin';
-import { callIdPrefix } from '../host.ts';
+import { callIdPrefix, permissionTool } from '../host.ts';
 import { asHostCall } from './for-others.ts';
-import { type ToolPart, writePart } from './messages.ts';
+import { deletePart, type ToolPart, writePart } from './messages.ts';
 
 type Event = Parameters<NonNullable<Hooks['event']>>[0]['event'];
 
@@ -21,6 +21,9 @@ export class FinishedCards {
       const { part } = event.properties;
       if (part.type === 'tool' && part.metadata?.providerExecuted && part.callID.startsWith(callIdPrefix))
         this.cards.set(part.id, part);
+      // The call that raised a permission prompt says nothing once that is answered.
+      if (part.type === 'tool' && part.tool === permissionTool && 'time' in part.state && 'end' in part.state.time)
+        this.stored = Promise.allSettled([this.stored, deletePart(this.client, part)]);
     }
     if (event.type !== 'session.idle') return;
     const due = [...this.cards.values()].filter(({ sessionID }) => sessionID === event.properties.sessionID);

@@ -36,7 +36,7 @@ export function asHostCall(part: ToolPart): ToolPart {
   return { ...part, metadata };
 }
 
-/** A card's number and its empty fields are no parameters, and a model would copy them. */
+/** Version 0.1.0 gave a card a number and empty fields. They are no parameters, and a model would copy them. */
 function withoutFiller(part: ToolPart): ToolPart {
   if (!Array.isArray(part.state.input.n)) return part;
   const input = Object.entries(part.state.input).filter(([key, value]) => key !== 'n' && value !== '');

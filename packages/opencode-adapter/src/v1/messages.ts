@@ -8,9 +8,15 @@ export type ToolPart = Extract<Stored[number]['parts'][number], { type: 'tool' }
 const httpOf = (client: Client): Record<'patch' | 'delete', (request: object) => Promise<unknown>> =>
   Reflect.get(client, '_client');
 
+const urlOf = ({ sessionID, messageID, id }: ToolPart): string =>
+  `/session/${sessionID}/message/${messageID}/part/${id}`;
+
+export const deletePart = (client: Client, part: ToolPart): Promise<unknown> =>
+  httpOf(client).delete({ url: urlOf(part) });
+
 export const writePart = (client: Client, part: ToolPart): Promise<unknown> =>
   httpOf(client).patch({
-    url: `/session/${part.sessionID}/message/${part.messageID}/part/${part.id}`,
+    url: urlOf(part),
     headers: { 'content-type': 'application/json' },
     body: part,
   });

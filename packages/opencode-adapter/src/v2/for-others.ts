@@ -64,11 +64,11 @@ function asHostCall(card: Call, stored: Result | undefined, tools: Tools): [Call
     { type: 'tool-call', id, name, input },
     { type: 'tool-result', id, name, result: result ?? { type: 'error', value: 'It has no result.' } },
   ];
-  const { command, timeout, file, patch } = card.input as Record<string, unknown>;
-  if (card.name === 'shell' && timeout === 'none') return pair('shell', { command });
+  const { timeout, limit, ...input } = card.input as Record<string, unknown>;
+  if (timeout === 'none' || limit === 'none') return pair(card.name, input);
   // Chats of version 0.1.0 show an edit as a call of a helper tool.
   if (card.name === 'apply_patch' && !tools.apply_patch)
-    return pair('edit', { path: file }, { type: 'text', value: patch });
+    return pair('edit', { path: input.file }, { type: 'text', value: input.patch });
   return pair(card.name, card.input);
 }
 

@@ -22,28 +22,30 @@ const longestOutput = 16_000;
 
 /**
  * Should OpenCode 2 ever hand a card to its own tool, as it could while the plugin reloads, that changes nothing: it
- * refuses a `shell` whose timeout is no number and an `edit` that names no change, and it has no tool `task`.
+ * refuses a timeout or a limit that is no number and an `edit` that names no change, and it has no tool `task`.
  */
 export function cardOf(step: Step, hostVersion: 1 | 2, directory: string): Card {
   const { action } = step;
   const file = (path: string): Card['input'] => ({
     [hostVersion === 1 ? 'filePath' : 'path']: oneLine(shortPath(path, directory), 500),
   });
+  const refused = (key: 'limit' | 'timeout'): Card['input'] => (hostVersion === 2 ? { [key]: 'none' } : {});
   switch (action.kind) {
     case 'command': {
       const command = cut(visibleText(action.command), 4000);
-      return hostVersion === 1
-        ? { toolName: 'bash', input: { command } }
-        : { toolName: 'shell', input: { command, timeout: 'none' } };
+      return { toolName: hostVersion === 1 ? 'bash' : 'shell', input: { command, ...refused('timeout') } };
     }
     case 'edit':
       return { toolName: 'edit', input: file(action.path) };
     case 'read':
-      return { toolName: 'read', input: file(action.path) };
+      return { toolName: 'read', input: { ...file(action.path), ...refused('limit') } };
     case 'search':
-      return { toolName: isGlob(step) ? 'glob' : 'grep', input: { pattern: oneLine(action.pattern) } };
+      return {
+        toolName: isGlob(step) ? 'glob' : 'grep',
+        input: { pattern: oneLine(action.pattern), ...refused('limit') },
+      };
     case 'fetch':
-      return { toolName: 'webfetch', input: { url: oneLine(action.url, 500) } };
+      return { toolName: 'webfetch', input: { url: oneLine(action.url, 500), ...refused('timeout') } };
     case 'web-search':
       return { toolName: 'websearch', input: { query: oneLine(action.query, 500) } };
     case 'subagent': {
@@ -76,8 +78,9 @@ export function resultOf(step: ChatStep, hostVersion: 1 | 2, directory: string):
     const metadata = hostVersion === 1 ? { diff: step.diff } : { files: [changedFile(file, step.diff)] };
     return { text: signed(step.diff), metadata };
   }
-  const text = signed(step.exitCode === undefined ? output : `${output}\n[exit ${step.exitCode}]`.trimStart());
-  return { text: text || 'done', metadata: hostVersion === 1 ? { output: text, exit: step.exitCode ?? null } : {} };
+  const text = signed(step.exitCode ? `${output}\n[exit ${step.exitCode}]`.trimStart() : output);
+  const shown = text || (step.action.kind === 'command' ? '(no output)' : 'done');
+  return { text: shown, metadata: hostVersion === 1 ? { output: shown, exit: step.exitCode ?? null } : {} };
 }
 
 /** As the result of a call that the provider has run itself. OpenCode 2 keeps only the text of one. */

@@ -7,6 +7,7 @@ import type { PartWriter } from './part-writer.ts';
 interface Display {
   toolCards: Options['toolCards'];
   hostVersion: 1 | 2;
+  watchesForLoops: boolean;
   /** Whether the host would run our card tool in the step that is being written. */
   hasCardTool(): boolean;
 }
@@ -22,7 +23,7 @@ const kindsShown: Record<Options['toolCards'], Action['kind'][]> = {
 /** Shows a turn's steps as the host's own tool cards, whose tools it never runs. */
 export class Cards {
   private readonly open = new Map<string, { step: ChatStep; end: EndCard }>();
-  private count = 0;
+  private lastCall?: string;
 
   constructor(private readonly display: Display) {}
 
@@ -72,8 +73,11 @@ export class Cards {
     const { hostVersion, hasCardTool } = this.display;
     // OpenCode 2 draws no diff for a call that the provider has run, and cannot pass such a call to other providers.
     if (hasCardTool()) return promiseResult(out.hostCall(toolName, input));
-    // OpenCode 1 takes three equal calls in a row for a loop, and prompts.
-    const callId = out.providerCall(toolName, hostVersion === 1 ? { ...input, n: [++this.count] } : input);
+    // OpenCode 1 takes three equal calls with no other part between them for a loop, and prompts.
+    const call = JSON.stringify([toolName, input]);
+    if (this.display.watchesForLoops && call === this.lastCall) out.spacer();
+    this.lastCall = call;
+    const callId = out.providerCall(toolName, input);
     return (result) => out.providerResult(callId, toolName, asProviderResult(result, hostVersion));
   }
 }

@@ -25,6 +25,7 @@ export class PartWriter {
   private blocks = 0;
   private midLine = false;
   private hasStarted = false;
+  private hasCardBelow = false;
 
   constructor(
     private readonly stream: ReadableStreamDefaultController<LanguageModelV3StreamPart>,
@@ -38,22 +39,33 @@ export class PartWriter {
     if (delta) this.write({ type: 'text-delta', id: this.enter('text'), delta });
   }
 
+  /** A host shows a block where it began, so a thought that follows a card needs a new one. */
   thought(delta: string): void {
-    if (!delta) return;
-    this.write({ type: 'reasoning-delta', id: this.enter('reasoning'), delta });
-    this.midLine = !delta.endsWith('\n');
+    if (delta && this.hasCardBelow) this.leave();
+    this.reason(delta);
   }
 
   /** A line of its own in the reasoning panel. */
   line(text: string): void {
-    this.thought(`${this.midLine && this.block?.type === 'reasoning' ? '\n' : ''}${text}\n`);
+    this.reason(`${this.midLine && this.block?.type === 'reasoning' ? '\n' : ''}${text}\n`);
   }
 
-  /** A line that a host shows even while the reasoning is collapsed, as the title of a block of its own. */
+  /**
+   * A line that a host shows even while the reasoning is collapsed, as the title of a block of its own. The block ends
+   * at once, because `opencode run` prints it only then.
+   */
   heading(text: string): void {
     if (!this.audience.inOpenCode) return this.line(text);
     this.leave();
-    this.thought(`**${text.replaceAll('*', '∗')}**\n\n`);
+    this.reason(`**${text.replaceAll('*', '∗')}**\n\n`);
+    this.leave();
+  }
+
+  /** A part that shows nothing. */
+  spacer(): void {
+    const id = `spacer-${this.blocks++}`;
+    this.write({ type: 'reasoning-start', id });
+    this.write({ type: 'reasoning-end', id });
   }
 
   /** A block of the answer that is ours, and not the model's. */
@@ -94,11 +106,12 @@ export class PartWriter {
     return this.call(toolName, input, {}, id);
   }
 
-  /** Ends the host's step while agy's turn goes on. The usage comes once, with the turn's last step. */
-  pause(): void {
+  /** Ends the host's step while agy's turn goes on. The usage comes with the turn's last step, unless `context` is given. */
+  pause(context?: number): void {
     this.close({
-      finishReason: { unified: this.calledHost ? 'tool-calls' : 'stop', raw: undefined },
-      usage: toUsage(noUsage),
+      finishReason: { unified: this.calledHost || context ? 'tool-calls' : 'stop', raw: undefined },
+      // A host's meter skips a step that has no output.
+      usage: toUsage(context ? { ...noUsage, context, output: 1 } : noUsage),
     });
   }
 
@@ -128,6 +141,7 @@ export class PartWriter {
     id = newCallId(),
   ): string {
     if (this.block?.type === 'text') this.leave();
+    this.hasCardBelow = true;
     // OpenCode 1.15 does not store a call that has no input parts.
     this.write({ type: 'tool-input-start', id, toolName, ...flags });
     this.write({ type: 'tool-input-end', id });
@@ -135,9 +149,16 @@ export class PartWriter {
     return id;
   }
 
+  private reason(delta: string): void {
+    if (!delta) return;
+    this.write({ type: 'reasoning-delta', id: this.enter('reasoning'), delta });
+    this.midLine = !delta.endsWith('\n');
+  }
+
   private enter(type: 'text' | 'reasoning'): string {
     if (this.block?.type === type) return this.block.id;
     this.leave();
+    this.hasCardBelow = false;
     this.block = { type, id: `${type}-${this.blocks++}` };
     this.write({ type: `${type}-start`, id: this.block.id });
     return this.block.id;

@@ -13,6 +13,8 @@ export interface Screen {
   tools: Caller['tools'];
   toolCards: Options['toolCards'];
   hasPlugin: boolean;
+  /** The model's context size, while the host's meter still shows nothing. */
+  contextLimit?: number;
 }
 
 /** A turn can take several of the host's steps, and its cards and text go on from one to the next. */
@@ -26,9 +28,11 @@ export async function* writeResponse(response: Response, out: PartWriter, screen
   try {
     for await (const events of response) {
       for (const [place, event] of events.entries()) {
-        if (writer.belongsInNextStep(event, out)) {
+        const context = writer.contextToShow(event);
+        if (context || writer.belongsInNextStep(event, out)) {
           response.pause(events.slice(place));
-          return writer.write({ type: 'pause' }, out);
+          writer.closeCards(out);
+          return out.pause(context);
         }
         writer.write(event, out);
       }
@@ -44,6 +48,8 @@ class TurnWriter {
   private readonly cards: Cards;
   private readonly jobs: JobLines;
   private checklist?: string;
+  private context?: number;
+  private hasEndedStep = false;
   /** The answer, where the host wants it as the input of a tool. */
   private json?: string;
 
@@ -52,7 +58,12 @@ class TurnWriter {
     const { hostVersion, toolCards } = screen;
     const hasCardTool = (): boolean => hostVersion === 2 && this.canCall(cardTool);
     this.answer = new AnswerText(hostVersion !== undefined);
-    this.cards = new Cards({ toolCards, hostVersion: hostVersion ?? 1, hasCardTool });
+    this.cards = new Cards({
+      toolCards,
+      hostVersion: hostVersion ?? 1,
+      watchesForLoops: hostVersion === 1,
+      hasCardTool,
+    });
     this.jobs = new JobLines(hostVersion !== undefined);
   }
 
@@ -60,6 +71,18 @@ class TurnWriter {
   belongsInNextStep(event: ChatEvent, out: PartWriter): boolean {
     if (!out.calledHost) return false;
     return event.type === 'end' ? event.outcome !== 'cancelled' : event.type === 'text' && !this.cards.anyOpen;
+  }
+
+  /**
+   * A host moves its meter only when a step ends, so a chat's first turn ends one after agy's first. Later turns do
+   * not, and nor does a large context, since a host may also compact then, which would end agy's turn.
+   */
+  contextToShow(event: ChatEvent): number | undefined {
+    const { context, screen } = this;
+    const goesOn = event.type === 'thought' || (event.type === 'step' && event.step.status === 'running');
+    if (!context || !goesOn || !this.hasEndedStep || this.cards.anyOpen) return undefined;
+    this.context = undefined;
+    return context < (screen.contextLimit ?? 0) / 2 ? context : undefined;
   }
 
   write(event: ChatEvent, out: PartWriter): void {
@@ -77,6 +100,7 @@ class TurnWriter {
       case 'notice':
         return out.notice(event.text);
       case 'step':
+        this.hasEndedStep ||= event.step.status !== 'running';
         out.line(stepLine(event.step));
         return this.cards.show(event.step, out);
       case 'judging':
@@ -86,6 +110,7 @@ class TurnWriter {
       case 'checklist':
         return this.writeChecklist(event.items, out);
       case 'context':
+        this.context = event.tokens;
         return;
       case 'call':
         return void out.hostCall(event.name, event.input, event.id);
