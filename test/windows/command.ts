@@ -32,4 +32,17 @@ export const commandChecks = {
     run('setup', '--remove');
     assert.equal(readFileSync(config, 'utf8'), before);
   },
+
+  "launch hands a client's .cmd file its arguments"() {
+    const sim = installAgy();
+    write(join(sim.dir, 'codex.cmd'), '@node "%~dp0codex.js" %*\r\n');
+    write(join(sim.dir, 'codex.js'), 'console.log(JSON.stringify(process.argv.slice(2)))');
+    write(
+      join(homedir(), '.config', 'opencode', 'opencode.json'),
+      '{"provider":{"agy":{"options":{"automation":true}}}}',
+    );
+    const args: string[] = JSON.parse(run('launch', 'codex', '--model', 'gemini-3.8-flash', '--', 'fix "a" & b'));
+    assert.equal(args.at(-1), 'fix "a" & b');
+    assert.ok(args.includes('model="gemini-3.8-flash"'), args.join(' '));
+  },
 };

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, linkSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { createSim } from '@opencode-agy/agy-sim';
 import { generateText, jsonSchema, type ModelMessage, Output, stepCountIs, tool } from 'ai';
 import { pidExists } from '../../packages/engine/src/state/holder.ts';
 import type { AgyPermissionRequest, createAgyProvider } from '../../packages/opencode-adapter/src/public.d.ts';
@@ -57,6 +59,28 @@ export const providerChecks = {
       while (sim.starts().some(({ pid }) => pidExists(pid))) await sleep(20);
     }
     assert.equal(new Set(sim.prompts().map(({ conversationId }) => conversationId)).size, 1);
+  },
+
+  async 'an agy.exe is found in its install folder'() {
+    const sim = createSim({}, { dir: join(homedir(), 'AppData', 'Local', 'agy', 'bin') });
+    // Node under another name, which runs the simulator in place of the script that it takes its first argument for.
+    const script = join(sim.dir, 'agy-1.mjs');
+    const preload = `process.argv.splice(1, 1, ${JSON.stringify(script)}, require('path').basename(process.argv[1]));
+      require('module').runMain = () => import(${JSON.stringify(pathToFileURL(script))});`;
+    write(join(sim.dir, 'preload.cjs'), preload);
+    linkSync(process.execPath, join(sim.dir, 'agy.exe'));
+    rmSync(sim.binary);
+    const env = { NODE_OPTIONS: `--require ${JSON.stringify(join(sim.dir, 'preload.cjs'))}` };
+    assert.equal(await ask({ env }), 'echo: hello');
+  },
+
+  async 'a stop ends the turn, and the next call works'() {
+    const sim = installAgy({ rules: [{ when: 'wait', steps: [{ mark: 'busy' }, { hang: true }] }] });
+    const model = (await open())('gemini-3.8-flash');
+    const stop = new AbortController();
+    void sim.marked('busy').then(() => stop.abort());
+    await assert.rejects(generateText({ model, prompt: 'wait', abortSignal: stop.signal }), { name: 'AbortError' });
+    assert.match((await generateText({ model, prompt: 'hello' })).text, /^echo: hello/);
   },
 
   'the hook decides about edits and commands over ACP': () => hookHolds('acp'),

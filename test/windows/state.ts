@@ -35,6 +35,23 @@ export const stateChecks = {
     assert.equal(existsSync('chat.lock'), false);
   },
 
+  async 'three processes that share a lock lose no update'() {
+    const count = new StateFile(process.env.COUNT ?? resolve('count.json'), z.string());
+    const isWorker = process.env.COUNT !== undefined;
+    const env = { ...process.env, COUNT: count.path };
+    const start = () => once(spawn(process.execPath, process.argv.slice(1), { env }), 'exit');
+    if (!isWorker) {
+      await Promise.all([start(), start(), start()]);
+      return assert.equal(count.read()?.length, 3 * 50 * 100);
+    }
+    // It soon outgrows one page, and is then replaced by a rename.
+    for (let round = 0; round < 50; round++) {
+      const unlock = await lock(count.path);
+      count.write((count.read() ?? '') + 'x'.repeat(100));
+      unlock();
+    }
+  },
+
   "an account's copy of the rules follows the original, unless it has been changed"() {
     const original = (name: string) => join(homedir(), '.gemini', name);
     const share = (text: string) => {

@@ -43,7 +43,7 @@ export { handOver, type Resumable, resumeCommand, stillWorking } from './hand-ov
 export { describeStatus, type LimiterStatus } from './limiter/limiter.ts';
 export { localDay } from './limiter/local-time.ts';
 export { Installation, isAtLeast } from './process/installation.ts';
-export { findPrograms, startProgram } from './process/programs.ts';
+export { findPrograms, loadSpawn } from './process/programs.ts';
 export type { HostTools } from './relay/relay.ts';
 export { fileName, isInside, isTooLong, realPath, underFolder } from './state/paths.ts';
 export { day } from './state/prune.ts';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { AgyError, accountFlags, type Engine, isAtLeast, resolveAccount, startProgram } from '@opencode-agy/engine';
+import { AgyError, accountFlags, type Engine, isAtLeast, resolveAccount } from '@opencode-agy/engine';
 import { print } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
@@ -16,8 +16,8 @@ export async function signIn({ config, catalog, installation }: Engine, name: st
   const hasLoginFlag = account.auth === 'login' && isAtLeast(await installation.version(), '1.5.13');
   print(hasLoginFlag ? "Starting agy's own sign-in." : 'Starting agy. Sign in there, then quit it.');
   const args = [...(hasLoginFlag ? ['acp', '--login'] : []), ...accountFlags(account)];
-  const { binary, cwd, env } = installation.launch(await installation.binary(), account, args);
-  await once(startProgram(binary, args, { cwd, env, stdio: 'inherit' }), 'exit');
+  const { binary, spawn, cwd, env } = installation.launch(await installation.binary(), account, args);
+  await once(spawn(binary, args, { cwd, env, stdio: 'inherit' }), 'exit');
   // agy's exit code proves nothing.
   await listModels();
 }

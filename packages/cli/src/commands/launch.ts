@@ -3,7 +3,7 @@ import { appendFileSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'no
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
-import { findPrograms, orUndefined, startProgram } from '@opencode-agy/engine';
+import { findPrograms, loadSpawn, orUndefined } from '@opencode-agy/engine';
 import { type Gateway, startGateway } from '@opencode-agy/gateway';
 import { openOptions, withPrices } from '../config/user-config.ts';
 import { type ClientName, type Connection, clients, keyVariable } from '../gateway/clients.ts';
@@ -48,7 +48,8 @@ async function run(program: string, args: string[], key: string): Promise<number
   // A proxy would get the key and the chat, and could not reach the gateway.
   const direct = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
   const env = { ...process.env, [keyVariable]: key, NO_PROXY: direct, no_proxy: direct };
-  const child = startProgram(program, args, { stdio: 'inherit', env });
+  const spawn = await loadSpawn();
+  const child = spawn(program, args, { stdio: 'inherit', env });
   const onTerminal = [0, 1, 2].some(isatty);
   for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
   // A terminal sends these to the client itself, and a second Ctrl+C means "quit" to it.

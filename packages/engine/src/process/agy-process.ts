@@ -1,4 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import split from 'split2';
@@ -9,11 +9,11 @@ import { isWindows } from '../state/windows.ts';
 import { withoutKeys } from '../text/secrets.ts';
 import { endWithThisProcess } from './live-runs.ts';
 import { kill, killTree, listTree, type ProcessRow, type Run, runVariable } from './process-tree.ts';
-import { startProgram } from './programs.ts';
 import { RunLog } from './run-log.ts';
 
 export interface Launch {
   binary: string;
+  spawn: typeof spawn;
   args: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
@@ -41,7 +41,7 @@ export class AgyProcess implements Run {
 
   constructor(private readonly launch: Launch) {
     this.log = new RunLog(launch.stateDir, this.id);
-    this.child = startProgram(launch.binary, launch.args, {
+    this.child = launch.spawn(launch.binary, launch.args, {
       cwd: launch.cwd,
       env: { ...launch.env, ...clientEnvironment, [runVariable]: this.id },
       // Its own session, so that it cannot take the terminal from the host. On Windows this would open a console.

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -11,6 +12,7 @@ import { StateFile } from '../state/state-file.ts';
 import type { Launch } from './agy-process.ts';
 import { type Binary, findBinaries, inspectBinary, notFound } from './binary.ts';
 import { reapRuns } from './live-runs.ts';
+import { loadSpawn } from './programs.ts';
 import { runToEnd } from './run-to-end.ts';
 
 const versionSchema = z.object({
@@ -26,6 +28,7 @@ type Found = Binary & { version: string };
 export class Installation {
   private found?: Found;
   private search?: Promise<Found>;
+  private spawn = spawn;
 
   constructor(private readonly config: EngineConfig) {}
 
@@ -45,12 +48,14 @@ export class Installation {
   launch(binary: Binary, account: Account | undefined, args: string[], cwd = this.neutralFolder()): Launch {
     if (account) prepareAgyDir(account);
     const { stateDir, terminationGraceMs: graceMs } = this.config;
-    return { binary: binary.path, args, cwd, env: accountEnvironment(account, this.config), stateDir, graceMs };
+    const env = accountEnvironment(account, this.config);
+    return { binary: binary.path, spawn: this.spawn, args, cwd, env, stateDir, graceMs };
   }
 
   private async find(): Promise<Found> {
     // First, so that an agy that was left behind is not still writing to a conversation that we resume.
     await reapRuns(this.config.stateDir);
+    this.spawn = await loadSpawn();
     // Remembered on disk, so that a cold start does not pay for a second process.
     const file = new StateFile(join(this.config.stateDir, 'agy-version.json'), versionSchema);
     const stored = file.read();

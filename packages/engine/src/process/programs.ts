@@ -1,9 +1,12 @@
 // Exported by its own path too, so that a client's interface can use it without loading the engine.
+import { spawn } from 'node:child_process';
 import { delimiter, isAbsolute, join } from 'node:path';
 import which from 'which';
+import { isWindows } from '../state/windows.ts';
 
 /** Node's `spawn`, which on Windows also runs a `.cmd` or `.bat` file, with arguments that stay text. */
-export { spawn as startProgram } from 'cross-spawn';
+export const loadSpawn = async (): Promise<typeof spawn> =>
+  isWindows ? (await import('./windows-spawn.ts')).spawn : spawn;
 
 /** Windows' own list also has scripts such as `.js`, which it opens with some other program. */
 const pathExt = '.exe;.com;.cmd;.bat';

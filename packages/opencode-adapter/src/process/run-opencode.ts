@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { startProgram } from '@opencode-agy/engine';
+import { loadSpawn } from '@opencode-agy/engine';
 
 export interface OpenCodeOutput {
   ended: 'done' | 'failed' | 'timed-out';
@@ -16,6 +16,7 @@ export async function runOpenCode(
   more: NodeJS.ProcessEnv = {},
   directory?: string,
 ): Promise<OpenCodeOutput> {
+  const spawn = await loadSpawn();
   const empty = mkdtempSync(join(tmpdir(), 'opencode-agy-'));
   const cwd = directory ?? empty;
   const env: NodeJS.ProcessEnv = {
@@ -27,7 +28,7 @@ export async function runOpenCode(
   };
   for (const name of ['OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR']) if (env[name]) env[name] = resolve(env[name]);
   try {
-    const child = startProgram(path, args, { cwd, env, timeout: 60_000, windowsHide: true });
+    const child = spawn(path, args, { cwd, env, timeout: 60_000, windowsHide: true });
     const output = { stdout: '', stderr: '' };
     child.stdin.end();
     for (const name of ['stdout', 'stderr'] as const)

@@ -25,8 +25,11 @@ export function readCommandLine(args = process.argv.slice(2)): CommandLine {
 }
 
 /** A worker is not given the program's arguments. Undefined where there is no `ps` to ask. */
-export const readTuiCommandLine = (): Promise<CommandLine | undefined> =>
-  promisify(execFile)('ps', ['-ww', '-o', 'args=', '-p', String(process.pid)]).then(
+export async function readTuiCommandLine(): Promise<CommandLine | undefined> {
+  // Windows has none, and would run one that it finds in the project.
+  if (process.platform === 'win32') return undefined;
+  return promisify(execFile)('ps', ['-ww', '-o', 'args=', '-p', String(process.pid)]).then(
     ({ stdout }) => readCommandLine(stdout.trim().split(/\s+/)),
     () => undefined,
   );
+}
