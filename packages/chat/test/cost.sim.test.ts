@@ -109,6 +109,12 @@ describe('a daily budget', () => {
     expect((await run(flash, { account: 'default' })).outcome).toBe('done');
   });
 
+  test('stops the turns that were queued when it ran out', async () => {
+    const { run, sim } = onKey(twoCalls, { dailyBudgetUsd: 0.01, limits: { interactive: { concurrency: 1 } } });
+    await Promise.all([run(), run(), run()]);
+    expect(sim.prompts()).toHaveLength(1);
+  });
+
   test('starts again the next day', async () => {
     const { run, today } = onKey(twoCalls, { dailyBudgetUsd: 0.01 });
     await run();

@@ -82,7 +82,7 @@ test('stats sums up the log, and filters by model, account and period', async ()
   expect(stdout).toContain('3, with 1 error (1 quota)');
   expect(stdout).toMatch(/gemini-x +2 +0 +2K +80 +75% +2s +500ms/);
   expect(stdout).toMatch(/^[A-Z]\w\w {2}·*██·*$/m);
-  expect(stdout).toMatch(/✗ .* work +claude-y +failed: quota; route claude-\*/);
+  expect(stdout).toMatch(/✗ quota +work +claude-y +route claude-\*/);
   expect(stdout).not.toContain('no route matched');
   expect(stdout).not.toContain('$');
   const requests = async (...flags: string[]) => (await user.json('stats', ...flags)).total.requests;

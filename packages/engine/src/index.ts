@@ -72,4 +72,3 @@ export { describeSummary, shortCount } from './usage/describe-summary.ts';
 export { fetchQuota } from './usage/fetch-quota.ts';
 export { describeQuota, type QuotaReading, readQuota, runsOutAt } from './usage/quota.ts';
 export { type Stats, summarise } from './usage/stats.ts';
-export type { Summary } from './usage/tally.ts';

@@ -80,23 +80,18 @@ function heatMap(weekdays: number[][]): string[] {
 }
 
 function latest(records: Stats['latest'], { hasCost, hasRoutes }: { hasCost: boolean; hasRoutes: boolean }): string[] {
-  const outcomes = { done: marks.ok, cancelled: marks.skip, failed: marks.fail };
-  const rows = records.slice(0, 10).map(({ at, account, model, route, outcome, errorKind = 'failed', cost }) => {
-    const ending = {
-      done: '',
-      cancelled: 'stopped',
-      failed: errorKind === 'failed' ? 'failed' : `failed: ${errorKind}`,
-    };
-    const why = hasRoutes || route !== unrouted ? route : '';
-    return [
-      `${outcomes[outcome]} ${prettyMs(Math.max(1000, Date.now() - at), { compact: true })} ago`,
-      account,
-      model,
-      ...(hasCost ? [cost ? shortCost(cost) : '-'] : []),
-      [ending[outcome], why].filter(Boolean).join('; '),
-    ];
-  });
-  return fittingTable(['latest', 'account', 'model', ...(hasCost ? ['cost'] : []), 'note'], rows);
+  const shown = records.slice(0, 10);
+  const isRouted = hasRoutes || shown.some(({ route }) => route !== unrouted);
+  const rows = shown.map(({ at, account, model, route, outcome, errorKind = 'failed', cost }) => [
+    `${prettyMs(Math.max(1000, Date.now() - at), { compact: true })} ago`,
+    { done: `${marks.ok} done`, cancelled: `${marks.skip} stopped`, failed: `${marks.fail} ${errorKind}` }[outcome],
+    account,
+    model,
+    ...(hasCost ? [cost ? shortCost(cost) : '-'] : []),
+    ...(isRouted ? [hasRoutes || route !== unrouted ? route : ''] : []),
+  ]);
+  const optional = [...(hasCost ? ['cost'] : []), ...(isRouted ? ['why there'] : [])];
+  return fittingTable(['latest', 'outcome', 'account', 'model', ...optional], rows);
 }
 
 const time = (ms: number | undefined): string => (ms === undefined ? '-' : prettyMs(ms, { unitCount: 2 }));

@@ -58,7 +58,7 @@ export function fittingTable(header: string[], rows: string[][], rightFrom?: num
 }
 
 /** The columns from `rightFrom` on are aligned to the right. */
-export function table(header: string[], rows: string[][], rightFrom = header.length): string[] {
+function table(header: string[], rows: string[][], rightFrom = header.length): string[] {
   const all = [header.map((title) => paint('dim', title.toUpperCase())), ...rows];
   const size = (cell = ''): number => stripVTControlCharacters(cell).length;
   const widths = header.map((_, column) => Math.max(...all.map((row) => size(row[column]))));

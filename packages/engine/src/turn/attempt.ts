@@ -1,8 +1,9 @@
 import { personalPlanNotice } from '../accounts/personal-plan.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Content } from '../events/events.ts';
+import { oneLine } from '../text/plain-text.ts';
 import type { Conversation, ConversationSpec, Transport } from '../transport/transport.ts';
-import { checkBudget, preparePrice } from '../usage/budget.ts';
+import { preparePrice } from '../usage/budget.ts';
 import type { Claims } from './claims.ts';
 import type { TurnContext } from './context.ts';
 import { converse } from './converse.ts';
@@ -45,7 +46,6 @@ export class Attempt {
     const { context, spec, turn, claims } = this;
     const transport = await context.transportFor(spec);
     if (delivery.resume) await claims.lock(delivery.resume.id);
-    await checkBudget(context, spec.account.name);
     await claims.takeSlot(spec);
     const resumed = await this.resume(transport, delivery);
     const conversation = resumed ?? (await transport.open(spec));
@@ -78,8 +78,15 @@ export class Attempt {
       this.unconfirmed = messages.close();
       conversation.finish();
       // The user may go back to it in agy's own terminal at any time.
-      if (this.isShared && resumed) await transport.release(conversation.id);
+      if (this.isShared && resumed) await this.letGo(transport, conversation);
     }
+  }
+
+  private async letGo(transport: Transport, { id, background }: Conversation): Promise<void> {
+    const titles = background?.list().map(({ title }) => `"${oneLine(title, 60)}"`) ?? [];
+    const text = `This conversation is shared with agy's own terminal, so it is closed after each turn, which ends ${titles.join(', ')}. To keep that running, start a new conversation.`;
+    if (titles.length > 0) this.turn.emit({ type: 'notice', text });
+    await transport.release(id);
   }
 
   /** Undefined when the message has to go to a new conversation. */

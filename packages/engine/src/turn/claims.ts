@@ -1,5 +1,6 @@
 import type { Slot } from '../limiter/limiter.ts';
 import type { ConversationSpec } from '../transport/transport.ts';
+import { checkBudget } from '../usage/budget.ts';
 import type { TurnContext } from './context.ts';
 import type { TurnRequest } from './request.ts';
 import type { Turn } from './turn.ts';
@@ -25,6 +26,7 @@ export class Claims {
 
   async takeSlot({ account, model }: ConversationSpec): Promise<void> {
     if (this.slot) return;
+    await checkBudget(this.context, account.name);
     const { lane, queueTimeoutMs } = this.request;
     const slot = await this.context.limiter(account.name).admit({
       lane,
@@ -37,6 +39,8 @@ export class Claims {
     this.slot = slot;
     // The slot is free while the model is idle, so that a child turn never queues behind its parent.
     this.turn.watchWaiting((isWaiting) => (isWaiting ? this.slot?.pause() : this.slot?.resume()));
+    // The turns that were ahead in the queue may have spent it.
+    await checkBudget(this.context, account.name);
   }
 
   releaseSlot(result: Result): void {

@@ -43,8 +43,10 @@ export async function* readRequests(stateDir: string, since = 0): AsyncGenerator
 }
 
 /** Undefined on a subscription, and for a turn that was never sent. */
-export const costOfRow = (prices: Prices, record: RequestRecord): Cost | undefined =>
-  record.conversations?.length === 0 ? undefined : prices.costOf(record);
+export function costOfRow(prices: Prices, record: RequestRecord): Cost | undefined {
+  const { account, model, usage, costUsd, conversations, outcome, isIncomplete = outcome !== 'done' } = record;
+  return conversations?.length === 0 ? undefined : prices.costOf({ account, model, usage, costUsd, isIncomplete });
+}
 
 /** False if the file is somebody else's. */
 function append(path: string, line: string): boolean {

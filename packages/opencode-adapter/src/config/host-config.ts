@@ -80,9 +80,18 @@ export function providerOptions(config: HostConfig): object {
 export function namedModels(config: HostConfig): string[] {
   const agents = Object.values({ ...config.agent, ...config.agents });
   const chosen = [config.model, config.small_model, ...agents.map((agent) => agent?.model)];
-  const declared = Object.keys({ ...config.provider?.[providerId]?.models, ...config.providers?.[providerId]?.models });
+  const declared = Object.keys(declaredModels(config));
   return [...chosen.flatMap((model) => /^agy\/([^#]+)/.exec(String(model))?.[1] ?? []), ...declared];
 }
+
+/** Whether it gives the host a price for an agy model. */
+export const hasOwnCost = (config: HostConfig): boolean =>
+  Object.values(declaredModels(config)).some((model) => isObject(model) && 'cost' in model);
+
+const declaredModels = ({ provider, providers }: HostConfig): object => ({
+  ...provider?.[providerId]?.models,
+  ...providers?.[providerId]?.models,
+});
 
 /** As OpenCode merges its config files: objects at every depth, and the later value otherwise. */
 export function merge(earlier: object, later: object): object {

@@ -60,3 +60,17 @@ export async function register(context: Plugin.Context, instance: Instance, name
     },
   };
 }
+
+/**
+ * The host would multiply a price by the size of the context, which is not what a turn has used. It applies the config
+ * after the transforms of a plugin's start, so this one is added at the first prompt.
+ */
+export async function dropCosts(context: Plugin.Context): Promise<void> {
+  let added: Promise<unknown> | undefined;
+  await context.session.hook('prompt', async () => {
+    added ??= context.model.transform((models) => {
+      for (const { id } of models.list(providerId)) models.update(providerId, id, (model) => void model.cost.splice(0));
+    });
+    await added;
+  });
+}

@@ -1,5 +1,5 @@
 import type { Plugin } from '@opencode/plugin';
-import { merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
+import { hasOwnCost, merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
 import { cardTool, type Host, providerId, wakeText } from '../host.ts';
 import { Instance } from '../plugin/instance.ts';
 import { onAnswers, onIdle, onPrompt, onSteer } from '../plugin/session-events.ts';
@@ -11,7 +11,7 @@ import { addCommands } from './commands.ts';
 import { factsOf, pendingOf, pluginNotices } from './facts.ts';
 import { forOthers } from './for-others.ts';
 import { Prompts } from './prompts.ts';
-import { register } from './register.ts';
+import { dropCosts, register } from './register.ts';
 import { forgetSkillPaths } from './skill-paths.ts';
 import { addTools } from './tools.ts';
 import { watchTypedSubtasks } from './typed-subtasks.ts';
@@ -48,6 +48,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   const instance = new Instance([context.options, configs.map(providerOptions).reduce(merge, {})], host);
   const tui = serveTui(() => instance.adapter());
   const models = await register(context, instance, configs.flatMap(namedModels));
+  if (configs.some(hasOwnCost)) await dropCosts(context);
   await prompts.install();
   await addTools(context, instance, prompts);
   await addCommands(context, instance, prompts);
