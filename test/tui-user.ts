@@ -16,7 +16,7 @@ export function userOf(tui: Tui) {
   /** Searches in a menu, and takes the first match. */
   async function pick(text: string) {
     await tui.type(text);
-    await tui.see(new RegExp(`esc.*\\n.*\\n.*  ${text}`));
+    await tui.see(new RegExp(`esc(.*\\n){2,3}.*  ${text}`));
     await tui.keys('Enter');
   }
   return {

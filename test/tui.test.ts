@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Step } from '@opencode-agy/agy-sim';
 import { AgyError, defaultConfig, Engine } from '@opencode-agy/engine';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasTmux, hosts, type OtherProvider, startOtherProvider, type Tui, until } from './harness/index.ts';
@@ -17,10 +18,20 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
   const id = () => rig.sim.prompts()[0]?.conversationId ?? '';
   const requests = (method: string) => rig.sim.received('request').filter((request) => request.method === method);
 
+  const on = (when: string, ...steps: Step[]) => {
+    rig.sim.script({ rules: [{ when, steps }] });
+    return when;
+  };
+
   beforeAll(async () => {
     other = await startOtherProvider();
     const rules = [{ when: 'hold on', steps: [{ mark: 'held' }, { gate: 'held' }, { say: 'held no more' }] }];
-    rig = await openRig(host, { other, scenario: { rules }, config: { model: flash } });
+    rig = await openRig(host, {
+      other,
+      scenario: { rules },
+      config: { model: flash },
+      files: { 'README.md': 'Hello.' },
+    });
     tui = await rig.box.tui({ width: 150, height: 44 });
     user = userOf(tui);
   });
@@ -44,7 +55,7 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
       await user.pick('agy session');
     } else if (way.startsWith('/')) {
       await tui.type(way);
-      await tui.see(/\/agy\S* +agy session/);
+      await tui.see(/\/agy\S* +(agy session|Same as)/);
       await tui.keys('Enter');
     } else await tui.keys(way);
     expect(await tui.see(`Conversation ${id()}`)).toMatch(/agy · gemini-3.8-flash\S* · default account · warm/);
@@ -141,6 +152,69 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
     await user.send('linked again');
     await tui.see('echo: linked again');
     expect(rig.sim.prompts().at(-1)).toMatchObject({ conversationId: id(), text: 'linked again' });
+    await user.gone('esc interrupt');
+  });
+
+  test('shows a server in the sidebar and under Running, and stops it', async () => {
+    // A conversation that has been opened in agy's terminal keeps no server.
+    await user.act('Start a new');
+    await tui.see('The next message starts');
+    await user.send(on('serve it', { run: 'sleep 600', daemon: true }, { say: 'it is up' }));
+    await tui.see('▸ server: sleep 600');
+    await user.gone('esc interrupt');
+    await user.act('Running');
+    await tui.see('started just now');
+    await user.pick('Stop');
+    await tui.see('has been stopped');
+    await user.gone('▸ server');
+  });
+
+  test("shows a subagent's task and step, and Stop ends its turn", async () => {
+    const steps = [{ read: 'README.md' }, { hang: true as const }];
+    await user.send(on('delegate it', { subagent: 'Read the README', role: 'Scout', steps }, { say: 'never said' }));
+    await tui.see(/▸ subagent: Scout[\s\S]*\n.* {2}\w+_file \(path: README/);
+    await user.act('Running');
+    await tui.see('started just now');
+    await tui.keys('Enter');
+    expect(await tui.see('Task: Read the README')).toMatch(/Now: \w+_file \(path: README/);
+    await tui.keys('Enter');
+    await user.gone('esc interrupt');
+    await user.gone('▸ subagent: Scout');
+  });
+
+  test('reads a plan under Artifacts', async () => {
+    const plan = { artifact: 'implementation_plan.md', content: '1. Look around.', summary: 'Three steps' } as const;
+    await user.send(on('plan it', plan, { say: 'planned' }));
+    await tui.see('planned');
+    await user.gone('esc interrupt');
+    await user.act('Artifacts');
+    await tui.see(/implementation_plan.md +Three steps/);
+    await tui.keys('Enter');
+    await tui.see(/implementation_plan.md +esc.*\n.*\n.*1\. Look around/);
+    await user.back('Three steps');
+    await user.back('Conversation ');
+    await user.leave('Conversation ');
+  });
+
+  test('sums up the requests under Stats, with no dollars for a subscription', async () => {
+    await user.act('Stats');
+    expect(await tui.see('Last 30 days')).not.toContain('estimate');
+    await user.back('Conversation ');
+    await user.leave('Conversation ');
+  });
+
+  test('imports a conversation as a chat, whose next message continues it', async () => {
+    await user.act('Browse');
+    await tui.see('Continued: first words');
+    await tui.type(id().slice(0, 8));
+    await user.gone('Continued: first words');
+    await tui.keys('Enter');
+    await tui.see(`Conversation ${id()}`);
+    await user.pick('Import as a chat');
+    await tui.see('Imported.');
+    await user.send('imported now');
+    await tui.see('echo: imported now');
+    expect(rig.sim.prompts().at(-1)).toMatchObject({ conversationId: id(), text: 'imported now' });
     await user.gone('esc interrupt');
   });
 

@@ -1,11 +1,11 @@
 // What the engine's files cost. Each function returns its samples in milliseconds.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Chats, listPast, readOptions } from '../../packages/chat/src/index.ts';
-import { defaultConfig, Engine } from '../../packages/engine/src/index.ts';
+import { defaultConfig, Engine, orUndefined } from '../../packages/engine/src/index.ts';
 import { Limiter, type Slot } from '../../packages/engine/src/limiter/limiter.ts';
 import { day } from '../../packages/engine/src/state/prune.ts';
 import { listConversations } from '../../packages/engine/src/transcript/list-conversations.ts';
@@ -86,7 +86,7 @@ export function measureListing(count: number, runs: number): Promise<number[]> {
     await writeSummaries(keyFolder(stateDir), ids);
     const chats = new Chats(readOptions({ stateDir, accounts }).options);
     return sample(runs, async () => assert.equal((await listPast(chats, 20)).length, count));
-  });
+  }, inMemory());
 }
 
 /** `stats --all` over transcripts of five turns, 20 KB each. A new engine each time stands for a new process. */
@@ -100,7 +100,13 @@ export function measureAllStats(count: number, runs: number): Promise<Record<'fi
       return sumUp();
     });
     return { first, again: await sample(runs, sumUp) };
-  });
+  }, inMemory());
+}
+
+/** On a disk, making and deleting 200,000 folders takes minutes. What is timed would be read from the cache anyway. */
+function inMemory(): string | undefined {
+  const room = orUndefined(() => statfsSync('/dev/shm'));
+  return room && room.bavail * room.bsize > 2 ** 30 ? '/dev/shm' : undefined;
 }
 
 const accounts = { key: { auth: 'api-key' } } as const;
@@ -153,8 +159,8 @@ async function sample(runs: number, action: () => Promise<void>): Promise<number
   return samples;
 }
 
-async function inFolder<Samples>(measure: (folder: string) => Promise<Samples>): Promise<Samples> {
-  const folder = mkdtempSync(join(tmpdir(), 'agy-bench-'));
+async function inFolder<Samples>(measure: (folder: string) => Promise<Samples>, root = tmpdir()): Promise<Samples> {
+  const folder = mkdtempSync(join(root, 'agy-bench-'));
   try {
     return await measure(folder);
   } finally {

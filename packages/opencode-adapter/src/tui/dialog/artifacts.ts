@@ -17,7 +17,9 @@ export async function artifacts(shell: Shell, conversation: ConversationRef): Pr
       description: summary,
       footer: age(updatedAt, Date.now()),
       async value() {
-        await showPage(shell, { title: name, text: await ask(shell, 'artifact', { conversation, name }), note: path });
+        // The path is longer than a line, and would else be broken inside the id.
+        const note = path.replace(conversation.id, '\n$&');
+        await showPage(shell, { title: name, text: await ask(shell, 'artifact', { conversation, name }), note });
         return 'back';
       },
     }),

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { ListedConversation } from '../protocol.ts';
 import { ask, type Shell } from '../shell.ts';
 import { age } from '../sidebar/sidebar-lines.ts';
-import { conversationActions } from './conversation-actions.ts';
+import { conversationActions, idLine } from './conversation-actions.ts';
 import { type Action, type MenuResult, runMenu } from './menu.ts';
 import { showPage } from './page.ts';
 
@@ -68,7 +68,7 @@ function conversationMenu(shell: Shell, conversation: ListedConversation): Promi
     { title: 'Import as a chat', description: 'with its messages', value: () => importAsChat(shell, conversation) },
     ...conversationActions(shell, conversation),
   ];
-  const placeholder = `Conversation ${conversation.id}`;
+  const placeholder = idLine(shell, conversation);
   return runMenu(shell, async () => ({ title: conversation.title.slice(0, 60), placeholder, choices }));
 }
 

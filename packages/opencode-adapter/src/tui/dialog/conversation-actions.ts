@@ -28,6 +28,10 @@ export function conversationActions(shell: Shell, conversation: ConversationRef)
   ];
 }
 
+/** For a menu's search field, which cuts off what does not fit. */
+export const idLine = ({ renderer }: Shell, { id }: ConversationRef): string =>
+  renderer.width < 64 ? id : `Conversation ${id}`;
+
 async function transcript(shell: Shell, conversation: ConversationRef): Promise<MenuResult> {
   const entries = await ask(shell, 'transcript', { conversation });
   if (entries.length === 0) {

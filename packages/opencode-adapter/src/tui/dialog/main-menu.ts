@@ -1,7 +1,7 @@
 import type { ChatState } from '../protocol.ts';
 import { ask, type Shell } from '../shell.ts';
 import { browse } from './browse.ts';
-import { conversationActions } from './conversation-actions.ts';
+import { conversationActions, idLine } from './conversation-actions.ts';
 import { type Action, runMenu } from './menu.ts';
 import { showPage } from './page.ts';
 import { runningWork } from './work.ts';
@@ -29,7 +29,7 @@ export async function mainMenu(shell: Shell): Promise<void> {
       title: ['agy', model === 'default' ? 'its default model' : model, `${account} account`, stateInWords(state)]
         .filter(Boolean)
         .join(' · '),
-      placeholder: conversation ? `Conversation ${conversation.id}` : nothing,
+      placeholder: conversation ? idLine(shell, conversation) : nothing,
       choices: actions.filter((action) => !!action),
     };
   });

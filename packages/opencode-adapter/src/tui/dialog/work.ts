@@ -24,7 +24,7 @@ export function runningWork(shell: Shell): Promise<MenuResult> {
             : 'back',
       }),
     );
-    const stopAll: Action = { title: 'Stop', description: stopping, value: stop };
+    const stopAll: Action = { title: stopping.replace('stop', 'Stop'), value: stop };
     return {
       title: jobs.length > 0 ? 'Running' : 'Nothing is running',
       choices: jobs.length > 0 ? [...choices, stopAll] : [],

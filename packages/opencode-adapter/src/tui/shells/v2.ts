@@ -52,9 +52,18 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
 
   const plugin = start(shell);
   const { id, title, group, keys, slash } = command;
+  const run = (): void => void plugin.openDialog();
+  // The host lists an alias as an entry of its own, under its command's title.
+  const aliases = slash.aliases.map((name) => ({
+    id: `${id}.${name}`,
+    title: `Same as /${slash.name}`,
+    group,
+    slash: { name },
+    run,
+  }));
   context.keymap.layer(() => ({
     mode: 'global',
-    commands: [{ id, title, group, slash, bind: keys.join(','), palette: true, run: () => void plugin.openDialog() }],
+    commands: [{ id, title, group, slash: { name: slash.name }, bind: keys.join(','), palette: true, run }, ...aliases],
   }));
   const stops = [
     plugin.stop,
