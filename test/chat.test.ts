@@ -24,6 +24,7 @@ describe.each(hosts.flatMap((host) => transports.map((setup) => ({ host, ...setu
         limit: { context: 1_048_576 },
         input: expect.arrayContaining(['image']),
       });
+      expect(models.find((model) => model.id.includes('gpt-oss'))?.input).toEqual(['text']);
       const ids = models.map((model) => model.id);
       expect(ids).toEqual(expect.arrayContaining(['agy/default', 'agy/gemini-4-neon-low']));
       expect(ids).not.toContain(`${flash}-low`);

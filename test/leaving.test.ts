@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { Step } from '@opencode-agy/agy-sim';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { type Chat, hosts, type OtherRequest, otherProviders, startOtherProvider } from './harness/index.ts';
+import { type Chat, hosts, type OtherRequest, otherProviders, startOtherProvider, until } from './harness/index.ts';
 import { flash, useServer } from './rig.ts';
 
 const other = await startOtherProvider(otherProviders);
@@ -20,7 +23,7 @@ describe.each(hosts)('leaving agy in $name', (host) => {
   const rig = useServer(host, () => ({
     other,
     files: { 'a.txt': 'one\ntwo\nthree\n' },
-    config: { permission: { bash: { 'touch *': 'ask' } } },
+    config: { permission: { bash: { 'touch *': 'ask', 'mkdir *': 'deny' } } },
     scenario: { plan: 'personal' },
   }));
   const editCall = { tool: 'edit', input: { [host.major === 1 ? 'filePath' : 'path']: 'a.txt' } };
@@ -60,6 +63,9 @@ describe.each(hosts)('leaving agy in $name', (host) => {
       expect(JSON.stringify(chatIn(lastRequest()))).toContain('42');
       expect(JSON.stringify(chatIn(lastRequest()))).not.toMatch(ownWords);
 
+      await chat.send('and then');
+      expect(JSON.stringify(chatIn(lastRequest()))).not.toMatch(ownWords);
+
       expect((await chat.send('back', { model: flash })).error).toBeUndefined();
       expect(rig.sim.prompts().at(-1)?.text).toMatch(/Summary by other.*back$/s);
     });
@@ -89,6 +95,43 @@ describe.each(hosts)('leaving agy in $name', (host) => {
     await chat.stop();
     expect((await chat.send('next', { model: 'responses/model' })).error).toBeUndefined();
     expect(callsIn(lastRequest())).toEqual([{ tool: host.shellTool, input: { command: 'sleep 306' } }]);
+  });
+
+  test('a command that a rule denies is passed on as denied, and nobody runs it', async () => {
+    const { chat } = await rig.chat();
+    await chat.send(rig.on('forbid it', { run: 'mkdir forbidden' }, { say: 'Understood.' }));
+    await chat.send('next', { model: 'other/model' });
+    expect(textsIn(lastRequest(), 'tool')).toEqual([expect.stringContaining('Denied by a rule')]);
+    expect(existsSync(join(rig.box.project, 'forbidden'))).toBe(false);
+  });
+
+  describe('after a plan, a checklist and a command that outlasted its turn', () => {
+    let slow: Chat;
+    beforeAll(async () => {
+      slow = (await rig.chat()).chat;
+      const steps: Step[] = [
+        { artifact: 'implementation_plan.md', content: '1. Build it.' },
+        { checklist: [{ title: 'Build it', status: 'in_progress' }] },
+        { run: 'echo built', waitMs: 0, until: 'build' },
+        { say: 'The build is done.' },
+      ];
+      void slow.send(rig.on('build it', ...steps));
+      await slow.streamed('Waiting for');
+      await slow.send('meanwhile');
+      rig.sim.open('build');
+      await until('the late answer', async () => (await slow.messages()).some(({ text }) => text.includes('is done.')));
+      await slow.idle();
+    });
+
+    test.each(otherProviders)('%s gets the plan, the output and the late answer', async (provider) => {
+      expect((await (await slow.fork()).send('next', { model: `${provider}/model` })).error).toBeUndefined();
+      // OpenCode 2 has no such tool, and its card only draws the list.
+      const checklist = host.major === 1 ? ['todowrite'] : [];
+      expect(new Set(callsIn(lastRequest()).map(({ tool }) => tool))).toEqual(new Set([...checklist, host.shellTool]));
+      expect(textsIn(lastRequest(), 'tool').at(-1)).toBe('built\n[exit 0]');
+      expect(textsIn(lastRequest(), 'assistant').join('\n')).toMatch(/1\. Build it\..*The build is done\./s);
+      expect(JSON.stringify(chatIn(lastRequest()))).not.toMatch(ownWords);
+    });
   });
 
   test.runIf(host.major === 2)("the host's own tools would refuse to run a card", async () => {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSim, type Scenario, type Sim, type Step } from '@opencode-agy/agy-sim';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { createSandbox, type Host, type Sandbox, type SandboxOptions, type Server } from './harness/index.ts';
 
 export const flash = 'agy/gemini-3.8-flash';
@@ -61,3 +61,10 @@ export const png = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
   'base64',
 );
+
+/** A rig that lasts for one test. */
+export async function rigFor(...args: Parameters<typeof openRig>) {
+  const rig = await openRig(...args);
+  onTestFinished(rig.close);
+  return rig;
+}

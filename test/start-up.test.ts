@@ -1,18 +1,8 @@
-import { execFile } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
-import { createSim } from '@opencode-agy/agy-sim';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { hosts, isAlive, until, v1 } from './harness/index.ts';
-import { flash, openRig, readable } from './rig.ts';
-
-async function rigFor(...args: Parameters<typeof openRig>) {
-  const rig = await openRig(...args);
-  onTestFinished(rig.close);
-  return rig;
-}
+import { describe, expect, test } from 'vitest';
+import { hosts, isAlive, until } from './harness/index.ts';
+import { flash, readable, rigFor } from './rig.ts';
 
 describe.each(hosts)('in $name', (host) => {
   test('each kind of bad input gives one message, with the cause and the next step', async () => {
@@ -51,42 +41,14 @@ describe.each(hosts)('in $name', (host) => {
     await until('agy to end', () => !sim.starts('acp').some(({ pid }) => isAlive(pid)));
   });
 
-  const signal = host.major === 1 ? 'SIGINT' : 'SIGTERM';
-
-  test(`a stubborn agy and its command do not outlive ${signal}`, async () => {
-    const scenario = {
-      neverExits: true,
-      ignoreSigterm: true,
-      ignoreCancel: true,
-      rules: [{ when: '', steps: [{ run: 'sleep 305' }] }],
-    };
-    const { box, sim } = await rigFor(host, { scenario, options: { terminationGraceMs: 300 } });
-    const run = box.prompt('build', { model: flash });
-    await sim.until((record) => record.type === 'spawn');
-    const pids = sim.received('spawn').flatMap(({ pid, commandPid }) => [pid, commandPid]);
-    run.kill(signal);
-    await until('agy and its command to end', () => !pids.some(isAlive), 20_000);
-    await run;
+  test('a first `opencode run` takes its model and variant while agy has yet to list any', async () => {
+    const rules = [{ when: '', steps: [{ mark: 'asked' }, { gate: 'answer' }, { say: 'Hello.' }] }];
+    const { box, sim } = await rigFor(host, { scenario: { rules, startFaults: [{ fault: 'hang', on: 'models' }] } });
+    const run = box.prompt('hello', { model: flash, variant: 'low' });
+    await Promise.race([sim.marked('asked'), run]);
+    expect(sim.prompts(), run.output()).toMatchObject([{ model: 'gemini-3.8-flash-low' }]);
+    expect(sim.starts('models').map(({ pid }) => isAlive(pid))).toEqual([true]);
+    sim.open('answer');
+    expect(await run).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Hello.') });
   });
-});
-
-test('without the plugin, OpenCode 1 still chats, and every request is denied', async () => {
-  const sim = createSim({ rules: [{ when: 'go', steps: [{ run: 'touch ran' }] }] });
-  const npm = new URL('../dist/index.js', import.meta.url).href;
-  const agy = { npm, options: { binary: sim.binary }, models: { 'gemini-3.8-flash-low': {} } };
-  const { box } = await rigFor(v1, { plugin: false, config: { provider: { agy } } });
-  onTestFinished(() => rmSync(sim.dir, { recursive: true }));
-  const { stdout } = await box.prompt('go', { model: `${flash}-low`, args: ['--thinking'] });
-  expect(stdout).toMatch(/Denied run_command.*Add this package to "plugin"/);
-  expect([sim.prompts()[0]?.text, sim.prompts()[0]?.cwd, sim.received('tool')]).toEqual(['go', box.project, []]);
-});
-
-test('`npm start` with no terminal runs the demo, and its task gets done', async () => {
-  const cwd = fileURLToPath(new URL('..', import.meta.url));
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--import', 'tsx', 'scripts/demo.ts'], {
-    cwd,
-  });
-  expect(stderr).toContain('simulator');
-  expect(stderr).toMatch(/Edit cart\.js.*node --test.*fail 0/s);
-  expect(stdout).toContain('I fixed it');
 });

@@ -1,7 +1,6 @@
 import type { Config } from '@opencode-ai/plugin';
 import { namedModels } from '../config/host-config.ts';
 import type { Instance } from '../plugin/instance.ts';
-import { providerOn } from '../provider/provider.ts';
 import { readCommandLine } from './command-line.ts';
 
 /** Under `opencode run` the host takes about as long to reach its first call as agy takes to start. */
@@ -10,7 +9,7 @@ export function startEarly(config: Config, instance: Instance): void {
   const [id] = namedModels({ model: model ?? config.agent?.[agent]?.model ?? config.model });
   if (command !== 'run' || !id || !instance.options.prewarm) return;
   // The turn itself reports what is wrong.
-  providerOn(instance.adapter())
-    .prewarm(id)
+  Promise.all([import('../provider/prewarm.ts'), instance.adapter()])
+    .then(([{ prewarm }, adapter]) => prewarm(adapter, id))
     .catch(() => {});
 }
