@@ -36,6 +36,8 @@ export class Work {
   private isPastReply = false;
   /** The Stop hook's word. It comes by another pipe, and can overtake the text before it. */
   private stop?: { fullyIdle: boolean };
+  /** The model has stopped with work left, and has been silent since. */
+  private isLeftWaiting = false;
 
   constructor(
     parent: Parent,
@@ -75,6 +77,7 @@ export class Work {
   modelOutput(): void {
     if (this.modelCallStartedAt !== undefined) return;
     this.modelCallStartedAt = Date.now();
+    this.isLeftWaiting = false;
     if (!this.isAnswerDue && this.stepsInForeground().length === 0) this.jobs.timerFired();
     this.isModelBusy = this.isPastReply = true;
     this.wasRejected = false;
@@ -117,6 +120,7 @@ export class Work {
 
   stopped(fullyIdle: boolean): void {
     this.stop = { fullyIdle };
+    this.isLeftWaiting = !fullyIdle;
     if (fullyIdle) this.jobs.allIdle();
   }
 
@@ -173,7 +177,9 @@ export class Work {
   private expectAnswer(from: number): void {
     this.callsSinceJob = 0;
     if (!this.stop?.fullyIdle) this.stop = undefined;
-    if (from < this.jobs.subagents.parentCalledAt) return;
+    // A later model call has answered it, unless the model then stopped with nothing else to wait for.
+    const isAwaited = this.isLeftWaiting && this.jobs.list().length === 0;
+    if (from < this.jobs.subagents.parentCalledAt && !isAwaited) return;
     this.callsOwed = this.modelCallStartedAt !== undefined && this.modelCallStartedAt <= from ? 2 : 1;
   }
 

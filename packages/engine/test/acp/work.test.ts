@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Work } from '../../src/acp/work.ts';
+import type { Step } from '../../src/index.ts';
 
 test('a command that ends during a model call is owed an answer, even if all is read in one millisecond', () => {
   vi.useFakeTimers();
@@ -18,5 +19,20 @@ test('a command that ends during a model call is owed an answer, even if all is 
   work.toolCall({ ...call, status: 'completed' });
   work.modelCall(100);
   work.replied();
+  expect(work.isAnswerDue).toBe(true);
+});
+
+test("so is a subagent whose end is noticed only after its parent's reply", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const work = new Work({ agyDir: '', id: 'c', directory: '/', onJob: () => {} }, () => {});
+  work.prompted();
+  work.jobs.subagents.noteStep('child', { id: '1' } as Step, true);
+  work.jobs.subagents.noteStop('child', 'Helper', true);
+  vi.setSystemTime(Date.now() + 5);
+  work.modelCall(100);
+  work.stopped(false);
+  work.replied();
+  await vi.advanceTimersByTimeAsync(1);
   expect(work.isAnswerDue).toBe(true);
 });
