@@ -1,28 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { LanguageModelV3, LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
+import type { LanguageModelV3, LanguageModelV3FunctionTool, LanguageModelV3Message } from '@ai-sdk/provider';
 import { createACPProvider } from '@mcpc-tech/acp-ai-provider';
-import { createSim, type Scenario, type Sim } from '@opencode-agy/agy-sim';
+import { createSim, type Scenario, type Sim, type Step } from '@opencode-agy/agy-sim';
 import type * as Product from '../../packages/opencode-adapter/src/public.d.ts';
-import { bareClient } from './floor.ts';
-
-export interface Timing {
-  firstText: number;
-  total: number;
-}
-
-/** `stop` presses Stop at the first text. */
-export type Send = (
-  prompt: LanguageModelV3Prompt,
-  how?: { model?: string; stop?: boolean; onPart?(): void },
-) => Promise<Timing>;
-
-export interface Client {
-  prewarm?(): Promise<void>;
-  chat(): Send;
-  close(): Promise<void>;
-}
+import { acpx } from './acpx.ts';
+import { type Client, type Send, timeTurn } from './client.ts';
+import { bareClient, idleHook } from './floor.ts';
 
 const built: typeof Product = await import(new URL('../../dist/index.js', import.meta.url).href);
 export const model = 'gemini-3.8-flash-high';
@@ -49,18 +34,32 @@ export function product(
   });
 }
 
+export const ping: LanguageModelV3FunctionTool = { type: 'function', name: 'ping', inputSchema: { type: 'object' } };
+export const relaying = { tools: 'both', automation: true } as const;
+
 export const contenders = {
-  ours: (sim: Sim): Client => ours(product(sim)),
-  floor: (sim: Sim): Client => bareClient(sim.binary, sim.dir),
-  'rival, persistSession': (sim: Sim): Client => rival(sim, true),
-  'rival, default': (sim: Sim): Client => rival(sim, false),
-  'ours, headless, a process for each turn': (sim: Sim): Client => ({
+  Ours: (sim: Sim): Client => ours(product(sim)),
+  Floor: (sim: Sim): Client => bareClient(sim.binary, sim.dir),
+  'Floor with a hook': (sim: Sim): Client => bareClient(sim.binary, sim.dir, idleHook(sim.dir)),
+  acpx,
+  'Provider, kept': (sim: Sim): Client => rival(sim, true),
+  'Provider, default': (sim: Sim): Client => rival(sim, false),
+  Headless: (sim: Sim): Client => ({
     ...ours(product(sim, { transport: 'headless', keepWarmMs: 0 })),
     prewarm: undefined,
   }),
+  'Ours, no hook': (sim: Sim): Client => {
+    sim.script({ hooks: 'ignored' });
+    return ours(product(sim));
+  },
+  'Ours, relaying': (sim: Sim): Client => ours(product(sim, relaying), [ping]),
+  'Floor, a process per session': (sim: Sim): Client => bareClient(sim.binary, sim.dir, ['--process-per-session']),
 };
 export type Name = keyof typeof contenders;
-export const everyone = Object.keys(contenders) as Name[];
+/** Those that keep agy running between the turns of a chat. */
+export const warm: Name[] = ['Ours', 'Floor', 'Floor with a hook', 'Provider, kept', 'acpx'];
+
+export const playing = (...steps: Step[]): Scenario => ({ asks: 'nothing', rules: [{ when: '', steps }] });
 
 /** Each of the named contenders on a simulator of its own, for the length of `work`. */
 export async function withClients<T>(
@@ -69,8 +68,7 @@ export async function withClients<T>(
   work: (clients: [Name, Client, Sim][]) => Promise<T>,
 ): Promise<T> {
   const clients = names.map((name): [Name, Client, Sim] => {
-    // Only a contender that restarts agy and resumes needs it to store anything.
-    const sim = createSim({ record: false, persist: names.length === everyone.length, ...scenario });
+    const sim = createSim({ record: false, persist: false, ...scenario });
     return [name, contenders[name](sim), sim];
   });
   try {
@@ -81,8 +79,8 @@ export async function withClients<T>(
   }
 }
 
-function ours(provider: Product.AgyProvider): Client {
-  return { prewarm: () => provider.prewarm(model), chat: () => chatOn((id) => provider(id)), close: provider.close };
+function ours(provider: Product.AgyProvider, tools?: LanguageModelV3FunctionTool[]): Client {
+  return { prewarm: () => provider.prewarm(model), chat: () => chatOn(provider, tools), close: provider.close };
 }
 
 /** It has one session to a provider, so each chat needs its own. */
@@ -106,21 +104,18 @@ function rival({ binary, dir }: Sim, persistSession: boolean): Client {
   };
 }
 
-function chatOn(modelFor: (id: string) => LanguageModelV3): Send {
+function chatOn(modelFor: (id: string) => LanguageModelV3, tools?: LanguageModelV3FunctionTool[]): Send {
   const headers = { 'x-opencode-session-id': randomUUID() };
-  return async (prompt, { model: id = model, stop, onPart } = {}) => {
-    const abort = new AbortController();
-    const begun = performance.now();
-    let firstText: number | undefined;
-    const { stream } = await modelFor(id).doStream({ prompt, headers, abortSignal: abort.signal });
-    for await (const part of stream) {
-      onPart?.();
-      if (part.type === 'error') throw part.error;
-      if (part.type !== 'text-delta' || firstText !== undefined) continue;
-      firstText = performance.now() - begun;
-      if (stop) abort.abort();
-    }
-    if (firstText === undefined) throw new Error('A turn gave no text.');
-    return { firstText, total: performance.now() - begun };
-  };
+  return (prompt, { model: id = model, stop, onDelta } = {}) =>
+    timeTurn(async (onText) => {
+      const abort = new AbortController();
+      const { stream } = await modelFor(id).doStream({ prompt, tools, headers, abortSignal: abort.signal });
+      for await (const part of stream) {
+        if (part.type === 'error') throw part.error;
+        if (part.type !== 'text-delta') continue;
+        onText();
+        onDelta?.(part.delta);
+        if (stop) abort.abort();
+      }
+    });
 }

@@ -1,24 +1,65 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { createSim } from '@opencode-agy/agy-sim';
-import { createSandbox, type Host, hasTmux, hosts, startOtherProvider, type Tui } from '../../test/harness/index.ts';
-import { interleave, print, report, timed } from './report.ts';
+import { createSim, type Scenario } from '@opencode-agy/agy-sim';
+import {
+  createSandbox,
+  type Host,
+  hasTmux,
+  hosts,
+  type Sandbox,
+  startOtherProvider,
+  type Tui,
+  v1,
+} from '../../test/harness/index.ts';
+import { compare, interleave, print, report, type Samples, timed } from './report.ts';
+
+export const hostModel = 'agy/gemini-3.8-flash';
+export const noLimits = { interactive: { maxPerWindow: 0 } };
+const clone = fileURLToPath(new URL('../../dist', import.meta.url));
+
+/** One row for each host. */
+export async function onHosts(measure: (host: Host) => Promise<Samples>): Promise<Record<string, Samples>> {
+  const rows: Record<string, Samples> = {};
+  for (const host of hosts) rows[host.name] = await measure(host);
+  return rows;
+}
 
 export async function start(): Promise<void> {
-  for (const host of hosts) await startUp(host);
+  compare('`opencode models`', await onHosts(startUp));
 }
 
 export async function screen(): Promise<void> {
   if (!hasTmux) return void print('\nThe screen is not timed, because tmux is missing.');
-  for (const host of hosts) await enterToText(host);
+  compare('Enter to text on the screen', await onHosts(enterToText));
+}
+
+/** One prompt from the shell. Beside an agy that starts at once, it shows how much of agy's start the user waits for. */
+export async function run(): Promise<void> {
+  const other = await startOtherProvider();
+  const withAgy = (timing: Scenario['timing']): Promise<Sandbox> =>
+    createSandbox(v1, { other, plugin: clone, options: { binary: createSim({ timing }).binary, limits: noLimits } });
+  const [published, startless] = [await withAgy('published'), await withAgy({ firstText: 1800 })];
+  const answer = (box: Sandbox, model: string, wanted: string) => () =>
+    timeOutput(box.prompt('hello', { model }), wanted);
+  try {
+    for (const box of [published, startless]) await listModels(box);
+    const samples = await interleave(3, {
+      Ours: answer(published, hostModel, 'echo: '),
+      'Ours, if agy started at once': answer(startless, hostModel, 'echo: '),
+      'Instant provider': answer(startless, 'other/model', 'other: '),
+    });
+    compare('`opencode run`', { [v1.name]: samples });
+  } finally {
+    await Promise.all([other.close(), published.close(), startless.close()]);
+  }
 }
 
 export async function cli(): Promise<void> {
   const env = { ...process.env, AGY_PATH: createSim().binary };
   const program = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
-  const run =
+  const node =
     (...args: string[]) =>
     (): Promise<number> =>
       timed(() => {
@@ -26,63 +67,73 @@ export async function cli(): Promise<void> {
           throw new Error(`${args} failed.`);
       });
   const commands = Object.fromEntries(
-    ['--help', 'models', 'status'].map((command) => [`opencode-agy ${command}`, run(program, command)]),
+    ['--help', 'models', 'status'].map((command) => [`opencode-agy ${command}`, node(program, command)]),
   );
-  report('The command line', await interleave(30, { 'bare Node': run('-e', ''), ...commands }));
+  report('The command line', await interleave(20, { 'bare Node': node('-e', ''), ...commands }));
 }
 
-async function startUp(host: Host): Promise<void> {
+async function startUp(host: Host): Promise<Samples> {
   const sim = createSim();
-  const empty = join(sim.dir, 'empty-plugin');
-  mkdirSync(empty);
-  writeFileSync(
-    join(empty, 'package.json'),
-    JSON.stringify({ name: 'empty', type: 'module', exports: { './server': './server.js' } }),
-  );
-  writeFileSync(join(empty, 'server.js'), "export default { id: 'empty', server: async () => ({}), setup() {} };");
-  // OpenCode 2 scans every file of a plugin that is not in node_modules, to reload it when one changes.
   const installed = join(sim.dir, 'node_modules', 'opencode-agy-provider');
   for (const name of ['dist', 'package.json'])
     cpSync(new URL(`../../${name}`, import.meta.url), join(installed, name), { recursive: true });
   const other = await startOtherProvider();
+  const options = { binary: sim.binary };
   const boxes = {
-    'no plugin': await createSandbox(host, { other, plugin: false }),
-    'an empty plugin': await createSandbox(host, { other, plugin: empty }),
-    'ours, installed': await createSandbox(host, { other, plugin: installed, options: { binary: sim.binary } }),
-    'ours, from a clone': await createSandbox(host, { other, options: { binary: sim.binary } }),
+    'No plugin': await createSandbox(host, { other, plugin: false }),
+    'Ours, installed': await createSandbox(host, { other, plugin: installed, options }),
+    'Ours, from a clone': await createSandbox(host, { other, plugin: clone, options }),
   };
-  const measures = Object.entries(boxes).map(([name, box]) => [name, () => timed(() => box.run(['models']))]);
-  report(`${host.name}: \`opencode models\``, await interleave(15, Object.fromEntries(measures)));
-  print(`\nagy was started ${sim.starts().length} time(s) in all, for: ${sim.starts().map(({ mode }) => mode)}.`);
-  await Promise.all([other.close(), ...Object.values(boxes).map((box) => box.close())]);
+  try {
+    await Promise.all(Object.values(boxes).slice(1).map(listModels));
+    const measures = Object.entries(boxes).map(([name, box]) => [
+      name,
+      () => timeOutput(box.run(['models']), 'other/'),
+    ]);
+    return await interleave(7, Object.fromEntries(measures));
+  } finally {
+    await Promise.all([other.close(), ...Object.values(boxes).map((box) => box.close())]);
+  }
 }
 
+/** Puts agy's models on record, as they are after any earlier start that day. */
+async function listModels(box: Sandbox): Promise<void> {
+  const server = await box.serve();
+  await server.models(hostModel);
+  await server.stop();
+}
+
+/** The time until a program that has just been started ends, having printed what is wanted. */
+const timeOutput = (running: ReturnType<Sandbox['run']>, wanted: string): Promise<number> =>
+  timed(async () => {
+    const { stdout, stderr } = await running;
+    if (!stdout.includes(wanted)) throw new Error(`OpenCode did not print "${wanted}":\n${stdout}${stderr}`);
+  });
+
 /** Beside a provider on loopback that answers at once, which shows the host's own share. */
-async function enterToText(host: Host): Promise<void> {
+async function enterToText(host: Host): Promise<Samples> {
   const sim = createSim();
   const other = await startOtherProvider();
-  const options = { binary: sim.binary, limits: { interactive: { maxPerWindow: 0 } } };
+  const options = { binary: sim.binary, limits: noLimits };
   const setups = [
-    ['ours', 'agy/gemini-3.8-flash', 'echo'],
-    ['an instant HTTP provider', 'other/model', 'other'],
+    ['Ours', hostModel, 'echo'],
+    ['Instant provider', 'other/model', 'other'],
   ] as const;
-  const first: Record<string, number[]> = { ours: [], 'an instant HTTP provider': [] };
-  const later = structuredClone(first);
-  for (let round = 0; round < 3; round++) {
-    for (const [name, model, prefix] of setups) {
-      const box = await createSandbox(host, { other, options, config: { model } });
-      const sessions = (): number => sim.received('request').filter(({ method }) => method === 'session/new').length;
-      const before = sessions();
+  const samples: Samples = {};
+  for (const [name, model, prefix] of setups) {
+    const box = await createSandbox(host, { other, plugin: clone, options, config: { model } });
+    try {
       const tui = await box.tui();
-      if (name === 'ours') await sim.until(() => sessions() > before);
-      for (let turn = 0; turn < 8; turn++)
-        (turn === 0 ? first : later)[name]?.push(await answerTime(tui, `word${turn}`, prefix));
+      if (model === hostModel)
+        await sim.until((record) => record.type === 'request' && record.method === 'session/new');
+      let turn = 0;
+      Object.assign(samples, await interleave(7, { [name]: () => answerTime(tui, `word${turn++}`, prefix) }));
+    } finally {
       await box.close();
     }
   }
   await other.close();
-  report(`${host.name}: Enter to text on the screen, first message`, first);
-  report(`${host.name}: Enter to text on the screen, later messages`, later);
+  return samples;
 }
 
 async function answerTime(tui: Tui, word: string, prefix: string): Promise<number> {

@@ -4,10 +4,12 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gateway } from './gateway.ts';
 import { growth } from './growth.ts';
-import { cli, screen, start } from './hosts.ts';
-import { chats, relay, streams, turns } from './overhead.ts';
+import { cli, run, screen, start } from './hosts.ts';
+import { chats, streams, turns } from './overhead.ts';
 import { conversations, parts } from './parts.ts';
-import { print } from './report.ts';
+import { relay } from './relay.ts';
+import { print, timed } from './report.ts';
+import { steps } from './steps.ts';
 import { waits } from './waits.ts';
 
 const sections: Record<string, () => Promise<void>> = {
@@ -15,6 +17,7 @@ const sections: Record<string, () => Promise<void>> = {
   turns,
   chats,
   streams,
+  steps,
   relay,
   gateway,
   parts,
@@ -22,6 +25,7 @@ const sections: Record<string, () => Promise<void>> = {
   conversations,
   cli,
   start,
+  run,
   screen,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
@@ -42,7 +46,11 @@ print(
 // The rival logs a line for each process that it starts.
 console.log = () => {};
 try {
-  for (const name of chosen) await sections[name]?.();
+  for (const name of chosen) {
+    const ms = await timed(() => sections[name]?.());
+    // On stderr, so that stdout holds only what goes into the manual.
+    process.stderr.write(`\nThe section "${name}" took ${Math.round(ms / 1000)} s.\n`);
+  }
 } finally {
   rmSync(home, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -8,10 +8,24 @@ export function quantile(samples: number[], fraction: number): number {
 
 export const print = (line: string): unknown => process.stdout.write(`${line}\n`);
 
+const figure = (value: number): string => value.toFixed(Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0);
+
+/** Prints one Markdown table with a column for each contender: the median, and the p95 where there are enough runs. */
+export function compare(title: string, rows: Record<string, Samples>): void {
+  const names = [...new Set(Object.values(rows).flatMap(Object.keys))];
+  const cell = (values?: number[]): string => {
+    if (!values) return '–';
+    if (values.length === 1 && Number.isInteger(values[0])) return String(values[0]);
+    return figure(quantile(values, 0.5)) + (values.length >= 20 ? ` (${figure(quantile(values, 0.95))})` : '');
+  };
+  print(`\n| ${title} | ${names.join(' | ')} |\n|---|${'--:|'.repeat(names.length)}`);
+  for (const [row, samples] of Object.entries(rows))
+    print(`| ${row} | ${names.map((name) => cell(samples[name])).join(' | ')} |`);
+}
+
 /** Prints one Markdown table. Ratios are medians over the first contender's. */
 export function report(title: string, samples: Samples, unit = 'ms'): void {
   const base = quantile(Object.values(samples)[0] ?? [], 0.5);
-  const figure = (value: number): string => value.toFixed(Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0);
   print(`\n| ${title} (${unit}) | median | p95 | ratio | runs |\n|---|--:|--:|--:|--:|`);
   for (const [name, values] of Object.entries(samples)) {
     const median = quantile(values, 0.5);

@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sim } from '@opencode-agy/agy-sim';
-import { assistant, type Client, contenders, everyone, type Name, user, withClients } from './contenders.ts';
-import { report, type Samples } from './report.ts';
+import type { Client } from './client.ts';
+import { assistant, contenders, type Name, user, withClients } from './contenders.ts';
+import { compare, type Samples } from './report.ts';
 
-const rounds = 5;
+const rounds = 3;
+const everyone: Name[] = ['Ours', 'Floor', 'acpx', 'Provider, kept', 'Provider, default', 'Headless'];
 const scenario = {
-  timing: 'published' as const,
+  // A contender that restarts agy needs it to store the conversation.
+  persist: true,
   rules: [{ when: 'long', steps: [{ say: 'Starting' }, { wait: 300 }, { say: '.' }] }],
 };
 
@@ -27,7 +30,7 @@ export async function waits(): Promise<void> {
       ),
     );
   }
-  for (const [row, samples] of Object.entries(tables)) report(row, samples);
+  compare('First text', tables);
 }
 
 /** With no process running. agy's version and models are already on record, as they are after any earlier day. */
@@ -35,6 +38,7 @@ async function coldStart(name: Name, sim: Sim): Promise<number> {
   const earlier = contenders[name](sim);
   await earlier.chat()([user('yesterday')]);
   await earlier.close();
+  sim.script({ timing: 'published' });
   const client = contenders[name](sim);
   const { firstText } = await client.chat()([user('hello')]);
   await client.close();
@@ -54,7 +58,7 @@ async function day(client: Client): Promise<Record<string, number>> {
     model: 'gemini-4-neon-low',
   });
   return {
-    'First message, pre-warmed where that exists': first.firstText,
+    'First message, pre-warmed': first.firstText,
     'A second chat': second.firstText,
     'After Stop': afterStop.firstText,
     'After an undo': afterUndo.firstText,
