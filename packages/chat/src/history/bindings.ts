@@ -45,6 +45,9 @@ function renameFields(stored: unknown): unknown {
 
 const fileSchema = z.array(z.pipe(z.transform(renameFields), bindingSchema));
 
+const readCurrent = (file: StateFile<Binding[]>): Binding[] =>
+  (file.read() ?? []).filter((binding) => Date.now() - binding.updatedAt < maxAgeMs);
+
 /** One small file for each chat, so that a turn's cost does not grow with the number of chats. */
 export class Bindings {
   private readonly folder: string;
@@ -56,7 +59,7 @@ export class Bindings {
 
   /** Newest first. */
   read(chat: string): Binding[] {
-    return (this.file(chat).read() ?? []).filter((binding) => Date.now() - binding.updatedAt < maxAgeMs);
+    return readCurrent(this.file(chat));
   }
 
   /** Whether the chat has ever had a binding, even if it has none now. */
@@ -65,18 +68,16 @@ export class Bindings {
   }
 
   save(chat: string, binding: Binding): void {
-    const others = this.read(chat).filter(({ conversationId }) => conversationId !== binding.conversationId);
-    this.replace(chat, [binding, ...others].slice(0, maxBindings));
-    for (const { conversationId } of others.slice(maxBindings - 1)) this.engine.conversations.forget(conversationId);
-    this.pruning ??= setTimeout(() => pruneStateFiles(this.folder, maxAgeMs, fileSchema), 5000).unref();
+    const file = this.file(chat);
+    this.putFirst(file, binding, readCurrent(file));
   }
 
   /** Adds to a binding, unless another turn has written to its conversation since. */
   amend(chat: string, { conversationId, stamp }: Binding, change: Partial<Binding>): void {
-    const stored = this.read(chat).find(
-      (binding) => binding.conversationId === conversationId && binding.stamp === stamp,
-    );
-    if (stored) this.save(chat, { ...stored, ...change });
+    const file = this.file(chat);
+    const all = readCurrent(file);
+    const stored = all.find((binding) => binding.conversationId === conversationId && binding.stamp === stamp);
+    if (stored) this.putFirst(file, { ...stored, ...change }, all);
   }
 
   /** For a chat that is known by its content, and so gets a new name with each turn. */
@@ -98,6 +99,13 @@ export class Bindings {
 
   replace(chat: string, bindings: Binding[]): void {
     this.file(chat).write(bindings);
+  }
+
+  private putFirst(file: StateFile<Binding[]>, binding: Binding, stored: Binding[]): void {
+    const others = stored.filter(({ conversationId }) => conversationId !== binding.conversationId);
+    file.write([binding, ...others].slice(0, maxBindings));
+    for (const { conversationId } of others.slice(maxBindings - 1)) this.engine.conversations.forget(conversationId);
+    this.pruning ??= setTimeout(() => pruneStateFiles(this.folder, maxAgeMs, fileSchema), 5000).unref();
   }
 
   private file(chat: string): StateFile<Binding[]> {

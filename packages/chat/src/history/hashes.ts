@@ -11,11 +11,13 @@ export const hashSummary = (summary: string): string => sha256(summary.trim());
 
 /** `filesByName` is for a client that withholds an attachment from some models: there only its name can count. */
 export function hashParts(parts: Part[], { filesByName = false } = {}): string {
-  const pieces = parts.flatMap((part) => {
-    if (part.type === 'text') return [`text ${part.text.length}\0`, part.text];
-    if (part.type === 'withheld' || filesByName) return `file ${part.filename ?? ''}\0`;
-    return [`file ${part.mediaType}\0`, part.data instanceof URL ? part.data.href : part.data];
-  });
+  // Loops, here and below: these run for every message on every turn, and `flatMap` is several times slower.
+  const pieces: (string | Uint8Array)[] = [];
+  for (const part of parts) {
+    if (part.type === 'text') pieces.push(`text ${part.text.length}\0`, part.text);
+    else if (part.type === 'withheld' || filesByName) pieces.push(`file ${part.filename ?? ''}\0`);
+    else pieces.push(`file ${part.mediaType}\0`, part.data instanceof URL ? part.data.href : part.data);
+  }
   return ofMessages.get(pieces, () =>
     pieces.reduce((hash, piece) => hash.update(piece), createHash('sha256')).digest('base64url'),
   );
@@ -23,20 +25,21 @@ export function hashParts(parts: Part[], { filesByName = false } = {}): string {
 
 /** One hash for the answers to `entries`. `lastText` stands in for the text of the last one. */
 export function hashAnswers(entries: Entry[], lastText?: TextHash): string {
-  const hash = createHash('sha256');
+  let all = '';
   for (const entry of entries) {
     const answer = entry.answer();
-    hash.update(lastText && entry === entries.at(-1) ? lastText.digest() : hashText(answer));
+    all += lastText && entry === entries.at(-1) ? lastText.digest() : hashText(answer);
     for (const part of answer) {
-      if (part.type === 'call' && !part.byAgy) hash.update(JSON.stringify([part.name, part.input]));
-      if (part.type === 'result' && !part.byAgy) hash.update(hashParts(part.content));
+      if (part.type === 'call' && !part.byAgy) all += JSON.stringify([part.name, part.input]);
+      if (part.type === 'result' && !part.byAgy) all += hashParts(part.content);
     }
   }
-  return hash.digest('base64url');
+  return sha256(all);
 }
 
 function hashText(answer: AnswerPart[]): string {
-  const pieces = answer.flatMap((part) => (part.type === 'text' ? part.text : []));
+  const pieces: string[] = [];
+  for (const part of answer) if (part.type === 'text') pieces.push(part.text);
   return ofAnswers.get(pieces, () => pieces.reduce((hash, piece) => hash.add(piece), new TextHash()).digest());
 }
 

@@ -5,18 +5,24 @@ import { stepResults, withoutOwnLines } from '../write-parts/progress-lines.ts';
 
 /** The messages that follow one of the user's, without what we wrote for the user's eyes alone. */
 export function readAnswer(messages: LanguageModelV3Message[], inOpenCode: boolean): AnswerPart[] {
-  return messages.flatMap(({ role, content }) =>
-    (typeof content === 'string' ? [] : content).flatMap((part): AnswerPart | [] => {
+  // Not `flatMap`, which is several times slower: outside OpenCode each turn reads every answer.
+  const answer: AnswerPart[] = [];
+  for (const { role, content } of messages) {
+    for (const part of typeof content === 'string' ? [] : content) {
       // After a model switch OpenCode 1 turns reasoning into text, our notices with it.
-      if (part.type === 'text') return { type: 'text', text: inOpenCode ? withoutOwnLines(part.text) : part.text };
-      if (part.type === 'reasoning') return { type: 'steps', text: stepResults(part.text) };
-      if (!('toolName' in part) || part.toolName === permissionTool) return [];
+      if (part.type === 'text')
+        answer.push({ type: 'text', text: inOpenCode ? withoutOwnLines(part.text) : part.text });
+      if (part.type === 'reasoning') answer.push({ type: 'steps', text: stepResults(part.text) });
+      if (!('toolName' in part) || part.toolName === permissionTool) continue;
       const name = part.toolName;
-      return part.type === 'tool-call'
-        ? { type: 'call', name, input: part.input, byAgy: part.providerExecuted === true }
-        : { type: 'result', name, content: readOutput(part.output), byAgy: role === 'assistant' };
-    }),
-  );
+      answer.push(
+        part.type === 'tool-call'
+          ? { type: 'call', name, input: part.input, byAgy: part.providerExecuted === true }
+          : { type: 'result', name, content: readOutput(part.output), byAgy: role === 'assistant' },
+      );
+    }
+  }
+  return answer;
 }
 
 export function readOutput(output: LanguageModelV3ToolResultOutput): Part[] {
