@@ -85,7 +85,7 @@ function chat(url: string, chunks: number): () => Promise<number> {
 
 async function manyChats(url: string, sim: Sim, pid?: number): Promise<void> {
   const megabytes = (): number => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024;
-  sim.script({ record: true });
+  sim.script({ record: true, persist: true });
   const chats = Array.from({ length: 64 }, () => chat(url, 1));
   const memory: Samples = {};
   for (let round = 1; round <= 24; round++) {
