@@ -20,7 +20,7 @@ const options = optionsUnder(z.toJSONSchema(optionsSchema, { io: 'input', unrepr
 /** The flags that the manual names and that belong to agy, OpenCode, npm or git. */
 const flagsOfOthers = [
   ...['--add-dir', '--conversation', '--dangerously-skip-permissions', '--json-schema', '--sandbox', '--settings'],
-  ...['--auto', '--thinking', '--install-links'],
+  ...['--process-per-session', '--auto', '--thinking', '--install-links'],
 ];
 
 describe.each(pages)('%s', (page) => {
