@@ -9,6 +9,7 @@ export {
 export { accountFlags, agyConfigFolder } from './accounts/account-home.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
 export { Catalog } from './catalog/catalog.ts';
+export { cachedCommands } from './catalog/commands.ts';
 export {
   efforts,
   familyOf,

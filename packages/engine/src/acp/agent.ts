@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../accounts/account.ts';
+import { cacheCommands } from '../catalog/commands.ts';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
@@ -223,7 +224,13 @@ export class Agent {
   private onUpdate(sessionId: string, update: wire.Update): void {
     const replayed = this.replays.get(sessionId);
     if (update.sessionUpdate === 'available_commands_update') {
-      this.commands = wire.sessionNews.safeParse(update).data?.availableCommands?.map((command) => command.name);
+      const commands = wire.sessionNews.safeParse(update).data?.availableCommands;
+      this.commands = commands?.map((command) => command.name);
+      // It can come in one read with the reply that opens the session.
+      setImmediate(() => {
+        const spec = this.sessions.get(sessionId)?.spec;
+        if (commands && spec && !spec.tools?.lean) cacheCommands(this.config.stateDir, spec.directory, commands);
+      });
       this.commandsListed();
     } else if (replayed === undefined) this.sessions.get(sessionId)?.onUpdate(update);
     else if (update.content || update.sessionUpdate === 'tool_call') this.replays.set(sessionId, replayed + 1);

@@ -77,7 +77,7 @@ export const sessionNews = z.object({
   title: text,
   currentModeId: text,
   configOptions,
-  availableCommands: lenient(z.array(z.object({ name: z.string() }))),
+  availableCommands: lenient(z.array(z.object({ name: z.string(), description: lenient(z.string()) }))),
 });
 export type SessionNews = z.infer<typeof sessionNews>;
 

@@ -54,7 +54,7 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
       tui = serveTui(() => instance.adapter());
       // The host reads the tools after the config, on which they depend.
       for (const offered of pluginTools(instance)) tool[offered.name] = toHostTool(offered, instance, prompts, client);
-      commands.register(config);
+      commands.register(config, instance);
       addPermissions(config);
       models = await register(config, instance, () => void showLateModels().catch(() => {}));
       startEarly(config, instance);
@@ -73,7 +73,7 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
     tool,
     'tool.definition': async ({ toolID }, definition) => correctSchema(instance, toolID, definition),
     async 'command.execute.before'(input, { parts }) {
-      commands.onCommand(input);
+      commands.onCommand(input, parts);
       subtasks.onCommand(input.sessionID, parts);
     },
 

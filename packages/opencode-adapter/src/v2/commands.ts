@@ -1,5 +1,6 @@
 import type { Plugin } from '@opencode/plugin';
 import { providerId } from '../host.ts';
+import { agyCommands } from '../plugin/agy-commands.ts';
 import type { Instance } from '../plugin/instance.ts';
 import { pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
 import type { Prompts } from './prompts.ts';
@@ -45,4 +46,26 @@ export async function addCommands(context: Plugin.Context, instance: Instance, p
       });
     }
   });
+}
+
+/** Adds agy's own commands, and returns the way to show those that it has listed since. */
+export async function addAgyCommands({ command, session }: Plugin.Context, instance: Instance): Promise<() => void> {
+  let listed = agyCommands(instance);
+  await command.transform((commands) => {
+    for (const { name, description, message, refusal } of listed) {
+      commands.add({
+        ...{ name, description },
+        async execute({ sessionID, prompt, delivery }) {
+          if ((await session.get({ sessionID })).model?.providerID === providerId)
+            await session.prompt({ ...prompt, sessionID, delivery, text: message(prompt.text) });
+          else await session.synthetic({ sessionID, text: refusal, description: refusal, resume: false });
+        },
+      });
+    }
+  });
+  return () => {
+    const earlier = JSON.stringify(listed);
+    listed = agyCommands(instance);
+    if (JSON.stringify(listed) !== earlier) command.reload().catch(() => {});
+  };
 }

@@ -7,7 +7,7 @@ import { providerOn } from '../provider/provider.ts';
 import { agyRpc } from '../tui/rpc.ts';
 import { serveTui } from '../tui/server/serve-tui.ts';
 import { addCardTool } from './card-tool.ts';
-import { addCommands } from './commands.ts';
+import { addAgyCommands, addCommands } from './commands.ts';
 import { factsOf, pendingOf, pluginNotices } from './facts.ts';
 import { forOthers } from './for-others.ts';
 import { Prompts } from './prompts.ts';
@@ -51,6 +51,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   if (configs.some(hasOwnCost)) await dropCosts(context);
   await prompts.install();
   await addTools(context, instance, prompts);
+  const refreshCommands = await addAgyCommands(context, instance);
   await addCommands(context, instance, prompts);
   await addCardTool(context);
 
@@ -113,7 +114,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   });
 
   const listening = new AbortController();
-  listen(context, host, listening.signal).catch(() => {});
+  listen(context, host, refreshCommands, listening.signal).catch(() => {});
   return async () => {
     listening.abort();
     tui.close();
@@ -123,7 +124,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   };
 }
 
-async function listen(context: Plugin.Context, host: Host, signal: AbortSignal): Promise<void> {
+async function listen(context: Plugin.Context, host: Host, afterTurn: () => void, signal: AbortSignal): Promise<void> {
   for await (const event of context.event.subscribe({ signal })) {
     switch (event.type) {
       case 'session.inbox.enqueued':
@@ -136,6 +137,7 @@ async function listen(context: Plugin.Context, host: Host, signal: AbortSignal):
       case 'session.execution.failed':
       case 'session.execution.interrupted':
         onIdle(event.data.sessionID, host);
+        afterTurn();
     }
   }
 }

@@ -1,0 +1,45 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { hosts, startOtherProvider, until } from './harness/index.ts';
+import { useServer } from './rig.ts';
+
+const other = await startOtherProvider();
+afterAll(() => other.close());
+
+describe.each(hosts)("agy's own commands in $name", (host) => {
+  const skill = '---\nname: release\ndescription: Cut a release\n---\nTag it.\n';
+  const rig = useServer(host, () => ({ other, files: { '.agents/skills/release/SKILL.md': skill } }));
+
+  async function menu(): Promise<{ name: string; description?: string }[]> {
+    const { request } = rig.server;
+    if (host.major === 1) return request('GET', '/command');
+    return (await request<{ data: [] }>('GET', `/api/command?location[directory]=${rig.box.project}`)).data;
+  }
+
+  beforeAll(async () => {
+    await (await rig.chat()).chat.send('hello');
+    // OpenCode 1 reads its commands only when it starts.
+    if (host.major === 1) await rig.server.restart();
+    await until('the menu to have them', async () => (await menu()).some(({ name }) => name === 'agy:plan'), 20_000);
+  });
+
+  test("a project's skill is in the menu with its description", async () => {
+    expect(await menu()).toContainEqual(expect.objectContaining({ name: 'agy:release', description: 'Cut a release' }));
+  });
+
+  test('one reaches agy as its own command, with the arguments as typed', async () => {
+    const { chat } = await rig.chat();
+    await chat.command('agy:plan', 'a cart !`touch quoted`');
+    expect(rig.sim.received('command').at(-1)).toMatchObject({ name: 'plan', advertised: true });
+    expect(rig.sim.received('command').at(-1)?.text).toContain('a cart !`touch quoted`');
+    expect(rig.file('quoted')).toBeUndefined();
+  });
+
+  test('with another model selected it says what it needs, and calls no model', async () => {
+    const { chat } = await rig.chat({ model: 'other/model' });
+    // On OpenCode 1 it ends by throwing, and on OpenCode 2 its message waits in the inbox.
+    await chat.command('agy:plan', 'a cart').catch(() => {});
+    const shown = host.major === 1 ? chat.messages() : rig.server.request('GET', `/api/session/${chat.id}/inbox`);
+    expect(JSON.stringify(await shown)).toContain('/agy:plan needs an Antigravity model');
+    expect(other.requests).toEqual([]);
+  });
+});
