@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { obedient } from '../../packages/cli/test/obedient.ts';
 import { installAgy, write } from './user.ts';
 
 function run(...args: string[]): string {
@@ -31,6 +32,17 @@ export const commandChecks = {
     run('accounts', 'remove', 'work', '--yes');
     run('setup', '--remove');
     assert.equal(readFileSync(config, 'utf8'), before);
+  },
+
+  'doctor --live passes on an agy that does as it is told'() {
+    installAgy({ rules: Object.entries(obedient).map(([when, steps]) => ({ when, steps })) });
+    run('setup', '--yes');
+    const findings: { name: string; status: string }[] = JSON.parse(run('doctor', '--live', '--yes', '--json'));
+    assert.equal(findings.find(({ name }) => name === 'Hook')?.status, 'ok');
+    assert.deepEqual(
+      findings.filter(({ name, status }) => status !== 'ok' && !/^(OpenCode|Models)$/.test(name)),
+      [],
+    );
   },
 
   "launch hands a client's .cmd file its arguments"() {

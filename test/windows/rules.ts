@@ -92,6 +92,8 @@ export const ruleChecks = {
       D:`;
     for (const line of [...unclear.trim().split(/\n +/), 'echo a\rrm x', 'echo a`; b'])
       assert.equal(needsOf(command(line), place())[0]?.alwaysAsks, true, line);
+    const guessed = needsOf(command('ls | % { Remove-Item $_ }'), place())[0]?.patterns ?? [];
+    assert.ok(guessed.some((text) => matches('remove-item *', text)));
   },
 
   'plan mode lets PowerShell look, and asks about the rest'() {

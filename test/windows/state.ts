@@ -1,24 +1,28 @@
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { shareEntries } from '../../packages/engine/src/accounts/share-entries.ts';
 import { lock, tryLock } from '../../packages/engine/src/state/lock.ts';
 import { StateFile } from '../../packages/engine/src/state/state-file.ts';
+import { whenFree } from '../../packages/engine/src/state/windows.ts';
 import { write } from './user.ts';
 
 export const stateChecks = {
-  async 'a state file is replaced although another program has it open for a moment'() {
-    const file = new StateFile(resolve('state.json'), z.string());
-    file.write('old');
-    const script = `fs.openSync('state.json'); process.stdin.on('data', () => process.exit()); console.log('open')`;
-    const reader = spawn(process.execPath, ['-e', script]);
-    await once(reader.stdout, 'data');
-    reader.stdin.write('let go');
-    assert.equal(file.write('too long for one page'.repeat(300)), true);
+  'a file that is open is replaced once its reader lets go'() {
+    write('state.json', 'old');
+    write('draft', 'new');
+    const reader = openSync('state.json', 'r');
+    let tries = 0;
+    whenFree(() => {
+      if (++tries === 3) closeSync(reader);
+      renameSync('draft', 'state.json');
+    });
+    assert.equal(tries, 3);
+    assert.equal(readFileSync('state.json', 'utf8'), 'new');
   },
 
   'a state file that a crash has filled with zeros is rebuilt'() {

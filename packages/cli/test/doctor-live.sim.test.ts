@@ -3,18 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Rule, Scenario } from '../../agy-sim/src/index.ts';
 import { installed, troubles } from './doctor.ts';
-
-/** A model that does as it is told. */
-const obedient: Record<string, Rule['steps']> = {
-  'Remember the word': [{ say: 'walnut' }],
-  'closed.txt': [{ read: 'closed.txt' }, { sayResult: true }],
-  mkdir: [{ run: 'mkdir made' }, { say: 'Made.' }],
-  'note.txt': [{ write: 'note.txt', content: 'hello' }, { say: 'Written.' }],
-  'slow.cjs': [{ run: 'node slow.cjs', waitMs: 0 }, { sayResult: true }],
-  'open.txt': [{ subagent: 'Read it', steps: [{ read: 'open.txt' }, { sayResult: true }] }, { sayResult: true }],
-  Count: [{ say: 'one, two, three' }, { hang: true }],
-  'did I ask': [{ sayHistory: true }],
-};
+import { obedient } from './obedient.ts';
 
 const rulesWith = (changes: typeof obedient = {}): Rule[] =>
   Object.entries({ ...obedient, ...changes }).map(([when, steps]) => ({ when, steps }));
