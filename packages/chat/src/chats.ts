@@ -59,7 +59,7 @@ export class Chats implements ChatParts {
     };
   }
 
-  /** Answers a request, in the turn that is waiting for it or in a new one. Throws if it cannot be sent at all. */
+  /** Answers a request, in the turn that is waiting for it or in a new one. A failure is its `end` event. */
   send(request: ChatRequest): Response {
     const chat = new Chat(this, request);
     const isAside = request.sends === 'aside';

@@ -1,4 +1,5 @@
 import {
+  AgyError,
   type Artifact,
   EventQueue,
   noUsage,
@@ -9,6 +10,7 @@ import {
   type Turn,
   type TurnEnd,
 } from '@opencode-agy/engine';
+import { asThought, betweenTurns, endOfBetweenTurns } from './between-turns.ts';
 import type { Chat, Destination } from './chat.ts';
 import { ClientCalls, newCall, toolFailure } from './client-calls.ts';
 import type { Binding } from './history/bindings.ts';
@@ -106,30 +108,11 @@ export class LiveTurn implements Supervisor {
 
   /** Adds a turn that agy began by itself. */
   followUnprompted(turn: Turn): void {
-    let isMarked = false;
-    this.emit({ type: 'progress', text: '◆ agy went on by itself between turns' });
-    const mark = (): void => {
-      if (isMarked) return;
-      isMarked = true;
+    const onShown = (): void => {
       this.hasUnprompted = true;
-      this.emit({ type: 'text', text: '\n\n*agy, between turns:*\n\n' });
       this.client?.onUnprompted?.();
     };
-    const live = this;
-    this.follow(turn, {
-      get policy() {
-        return live.policy;
-      },
-      get client() {
-        return live.client;
-      },
-      emit(event) {
-        if (event.type === 'text' || event.type === 'step' || event.type === 'judging') mark();
-        live.emit(event);
-      },
-      showArtifact: (artifact) => this.showArtifact(artifact),
-      callTool: (request) => this.callTool(request),
-    });
+    this.follow(turn, betweenTurns(this, onShown));
   }
 
   emit(event: WorkEvent): void {
@@ -193,11 +176,8 @@ export class LiveTurn implements Supervisor {
   }
 
   private setUnpromptedApart({ jsonSchema }: ChatRequest): void {
-    if (!jsonSchema) return this.emit({ type: 'text', text: '\n\n---\n\n' });
-    // It would spoil a JSON answer.
-    this.queue.putBack(
-      this.queue.takeNow().map((event) => (event.type === 'text' ? { ...event, type: 'thought' } : event)),
-    );
+    if (!jsonSchema) return this.emit({ ...endOfBetweenTurns });
+    this.queue.putBack(this.queue.takeNow().map(asThought));
     this.answer = new TextHash();
   }
 
@@ -230,10 +210,15 @@ export class LiveTurn implements Supervisor {
     this.binding = undefined;
     const { jsonSchema } = chat.request;
     this.json = jsonSchema && new JsonAnswer(jsonSchema, (event) => this.emit(event));
-    const { turn, directory } = this.owner.start(chat, this.destination, this.json?.review);
-    this.prompted = turn;
-    this.directory = directory;
-    this.follow(turn, this);
+    try {
+      const { turn, directory } = this.owner.start(chat, this.destination, this.json?.review);
+      this.prompted = turn;
+      this.directory = directory;
+      this.follow(turn, this);
+    } catch (error) {
+      // What came before this message is still shown, and the request that brought it may be long gone.
+      this.end = { ...this.end, outcome: 'failed', error: AgyError.from(error) };
+    }
   }
 
   private follow(turn: Turn, supervisor: Supervisor): void {
@@ -257,7 +242,7 @@ export class LiveTurn implements Supervisor {
     const { chat } = this;
     if (turn !== this.prompted || !chat) {
       if (end.error) this.emit({ type: 'notice', text: `Between turns: ${end.error.message}` });
-      if (!this.prompted) this.end = { ...end, outcome: 'done', error: undefined };
+      if (!this.prompted && !this.end.error) this.end = { ...end, outcome: 'done', error: undefined };
       return;
     }
     this.end = end;

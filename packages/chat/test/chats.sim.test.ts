@@ -85,6 +85,13 @@ describe('a message in mid-turn', () => {
     expect(chats.engine.jobs(all('end')[0]?.conversationId ?? '')).toMatchObject([{ title: 'echo late' }]);
   });
 
+  test('that has to wait, and is then too large, fails the turn', async () => {
+    const { send, chats } = rig(on('work', endless));
+    await send(['work'], {}, (event) => isWaiting(event) && chats.turnsOf('chat')[0]?.makeRoomForMessage());
+    const { last } = await send([['work', 'Waiting.'], 'x'.repeat(21 * 1024 * 1024)], { mode: 'plan' });
+    expect(last).toMatchObject({ type: 'end', error: { kind: 'bad-input' } });
+  });
+
   test('that Stop may have kept from agy is repaired by a re-seed', async () => {
     const { send, sim, chats } = rig(on('work', { say: 'Starting' }, { hang: true }));
     const lines: Line[] = [['work', 'Starting'], 'steer'];
