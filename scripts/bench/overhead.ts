@@ -19,7 +19,7 @@ export async function turns(): Promise<void> {
   compare('A later turn', {
     'First text': await laterTurns(goesOn(5), 0, 150),
     'First text, at 1,000 messages and 10 MB': await laterTurns(goesOn(5), 1000, 40),
-    'First text, at 10,000 messages and 100 MB': await laterTurns(goesOn(5), 10_000, 7),
+    'First text, at 10,000 messages and 100 MB': await laterTurns(goesOn(5), 10_000, 7, ['Ours', 'Floor']),
     'First text, if agy ends at once': await laterTurns({}, 0, 40),
     'The whole turn, if agy ends at once': await measure(warm, {}, 40, (client) => growing(client.chat(), [], 'total')),
   });
@@ -63,9 +63,9 @@ export async function streams(): Promise<void> {
   });
 }
 
-function laterTurns(scenario: Scenario, messages: number, rounds: number): Promise<Samples> {
+function laterTurns(scenario: Scenario, messages: number, rounds: number, names = warm): Promise<Samples> {
   const history = longChat(messages);
-  return measure(warm, scenario, rounds, (client) => growing(client.chat(), history));
+  return measure(names, scenario, rounds, (client) => growing(client.chat(), history));
 }
 
 function measure(

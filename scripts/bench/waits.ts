@@ -55,7 +55,7 @@ async function day(client: Client): Promise<Record<string, number>> {
   const afterStop = await send([...one, user('long'), assistant('Starting'), user('two')]);
   const afterUndo = await send([...one, user('three')]);
   const afterSwitch = await send([...one, user('three'), assistant('echo: three'), user('four')], {
-    model: 'gemini-4-neon-low',
+    model: 'gemini-4-neon',
   });
   return {
     'First message, pre-warmed': first.firstText,
