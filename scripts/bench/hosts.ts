@@ -85,7 +85,7 @@ async function startUp(host: Host): Promise<Samples> {
     'Ours, from a clone': await createSandbox(host, { other, plugin: clone, options }),
   };
   try {
-    await Promise.all(Object.values(boxes).slice(1).map(listModels));
+    for (const box of Object.values(boxes).slice(1)) await listModels(box);
     const measures = Object.entries(boxes).map(([name, box]) => [
       name,
       () => timeOutput(box.run(['models']), 'other/'),

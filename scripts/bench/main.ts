@@ -47,10 +47,16 @@ print(
 console.log = () => {};
 try {
   for (const name of chosen) {
-    const ms = await timed(() => sections[name]?.());
+    const ms = await timed(() => sections[name]?.().catch(noteFailure));
     // On stderr, so that stdout holds only what goes into the manual.
     process.stderr.write(`\nThe section "${name}" took ${Math.round(ms / 1000)} s.\n`);
   }
 } finally {
   rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+}
+
+/** The other sections still run. */
+function noteFailure(error: unknown): void {
+  console.error(error);
+  process.exitCode = 1;
 }

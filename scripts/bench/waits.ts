@@ -15,7 +15,8 @@ const scenario = {
 /** Time to first text, with agy's published delays. */
 export async function waits(): Promise<void> {
   const tables: Record<string, Samples> = {};
-  for (let round = 0; round < rounds; round++) {
+  const play = async (round: number): Promise<void> => {
+    await sleep(round * 11_000);
     await withClients(everyone, scenario, (clients) =>
       // Side by side, since they mostly wait, and staggered so that their starts do not share a core.
       Promise.all(
@@ -29,7 +30,8 @@ export async function waits(): Promise<void> {
         }),
       ),
     );
-  }
+  };
+  await Promise.all(Array.from({ length: rounds }, (_, round) => play(round)));
   compare('First text', tables);
 }
 
@@ -55,7 +57,8 @@ async function day(client: Client): Promise<Record<string, number>> {
   const afterStop = await send([...one, user('long'), assistant('Starting'), user('two')]);
   const afterUndo = await send([...one, user('three')]);
   const afterSwitch = await send([...one, user('three'), assistant('echo: three'), user('four')], {
-    model: 'gemini-4-neon',
+    // The rivals read different lists of agy's models, and this name is in both.
+    model: 'gpt-oss-120b-medium',
   });
   return {
     'First message, pre-warmed': first.firstText,
