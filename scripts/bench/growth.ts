@@ -124,7 +124,9 @@ async function measure({ prepare }: Row, size: number): Promise<number[]> {
     return [size, median('time'), median('stall')];
   } finally {
     await provider.close();
-    rmSync(sim.dir, { recursive: true, force: true, maxRetries: 5 });
+    // Now, because files take far longer to delete once they have reached the disk.
+    for (const folder of [sim.dir, resolveAccount(readOptions({}).options, 'default').agyDir])
+      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 

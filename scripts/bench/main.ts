@@ -38,7 +38,7 @@ const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-bench-')));
 for (const name of Object.keys(process.env)) if (name.startsWith('XDG_')) delete process.env[name];
 // Loading certificates would slow the start of every process alike, and nothing here uses TLS.
 delete process.env.NODE_EXTRA_CA_CERTS;
-Object.assign(process.env, { HOME: home, TMPDIR: home });
+Object.assign(process.env, { HOME: home, USERPROFILE: home, TMPDIR: home });
 
 print(
   `Node ${process.versions.node}, ${process.platform}, ${availableParallelism()} × ${cpus()[0]?.model}. agy is simulated.`,
