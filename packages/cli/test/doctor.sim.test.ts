@@ -15,12 +15,29 @@ test.each<[Scenario, object, RegExp]>([
   [{ version: '1.4.10' }, {}, /^fail agy: .*too old.*agy update/],
   [{ signedOut: true }, {}, /^fail Account default: .*not signed in.*Run `agy`/],
   [{ plan: 'personal' }, {}, /^warn Account default: .*Google AI Pro.*API key/],
-  [{}, { transport: 'headless' }, /^warn agy: .*headless.*cannot ask/],
+  [{}, { transport: 'headless' }, /^warn agy: .*headless.*shows no thinking/],
   [{}, { tools: 'both' }, /^warn Tools: .*does not apply on "default".*API-key/],
   [{}, { timeout_ms: 5 }, /^fail Options: .*Did you mean "timeoutMs"/],
   [{}, { stateDir: '/dev/null/state' }, /^fail State folder: .*"stateDir"/],
 ])('names the cause and the fix for %j %j', async (scenario, options, expected) => {
   expect((await troubles(installed(scenario, options)))[0]).toMatch(expected);
+});
+
+test("a named account that is signed out is told to sign in to its own folder, and not to agy's", async () => {
+  const user = installed({}, { accounts: { other: { auth: 'login' } } });
+  const command = `agy --gemini_dir=${user.stateDir}/accounts/other/gemini`;
+  expect(await troubles(user)).toEqual([expect.stringContaining(`Run \`${command}\` in a terminal and sign in`)]);
+});
+
+test.each<[string, string, RegExp]>([
+  ['api-key', 'UNAUTHENTICATED (code 401): no', /Check the key/],
+  ['api-key', 'PERMISSION_DENIED (code 403): no', /Check the key/],
+  ['enterprise', 'UNAUTHENTICATED (code 401): no', /Application Default Credentials/],
+])('a turn on an %s account that fails with %j is not told to sign in', async (auth, fail, advice) => {
+  const work = { auth, apiKeyEnv: auth === 'api-key' ? 'WORK_KEY' : undefined };
+  const user = installed({ rules: [{ when: '', steps: [{ fail }] }] }, { accounts: { work } });
+  user.env.WORK_KEY = 'made-up-key';
+  expect((await troubles(user, '--live', '--yes', '--account', 'work'))[0]).toMatch(advice);
 });
 
 test.each([

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Account } from './accounts/account.ts';
+import { withAdviceFor } from './accounts/advice.ts';
 import { groupFamilies } from './catalog/families.ts';
 import type { Engine } from './engine.ts';
 import { AgyError } from './errors/agy-error.ts';
@@ -24,7 +25,9 @@ export async function checkAccount(engine: Engine, account: Account): Promise<Ac
   const directory = join(engine.config.stateDir, 'cwd');
   const spec = { account, directory, mode: 'default' } as const;
   if ((await engine.chooseTransport(spec)) === 'headless') return { models };
-  const conversation = await (await engine.transportFor(spec)).open(spec);
+  const conversation = await (await engine.transportFor(spec)).open(spec).catch((error) => {
+    throw withAdviceFor(account, error);
+  });
   conversation.finish();
   return { models, personalPlan: conversation.personalPlan };
 }

@@ -80,7 +80,8 @@ async function checkAgy(engine: Engine, accounts: string[]): Promise<Finding[]> 
   try {
     const transport = await engine.chooseTransport({ account: resolveAccount(config, usual) });
     const detail = `${await installation.version()} over ${transport}, ${withTilde((await installation.binary()).path)}`;
-    const fix = 'Headless agy cannot ask for permission. ACP needs agy 1.5.13 (`agy update`) and "transport": "auto".';
+    const fix =
+      'Headless agy shows no thinking and skips its questions. ACP needs agy 1.5.13 (`agy update`) and "transport": "auto".';
     agy = transport === 'acp' ? { name: 'agy', status: 'ok', detail } : { name: 'agy', status: 'warn', detail, fix };
   } catch (error) {
     return [failedFinding('agy', error), { name: 'Accounts', status: 'skip', detail: 'not checked without agy' }];

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Account } from '../accounts/account.ts';
 import { accountFlags } from '../accounts/account-home.ts';
+import { withAdviceFor } from '../accounts/advice.ts';
 import { classify, isKnownFailure } from '../errors/classify.ts';
 import { inspectBinary } from '../process/binary.ts';
 import type { Installation } from '../process/installation.ts';
@@ -86,7 +87,7 @@ export class Catalog {
     const launch = this.installation.launch(binary, account, [...accountFlags(account), 'models']);
     const { stdout, failure } = await runToEnd(launch, 15_000);
     const models = parseModels(stdout);
-    if (models.length === 0) throw isKnownFailure(stdout) ? classify(stdout) : failure;
+    if (models.length === 0) throw withAdviceFor(account, isKnownFailure(stdout) ? classify(stdout) : failure);
     this.file(account.name).write({ fetchedAt: Date.now(), binary, models });
     this.announce();
     return models;

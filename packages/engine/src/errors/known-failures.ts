@@ -16,13 +16,15 @@ interface KnownFailure extends Cause {
   subject?: RegExp;
 }
 
-const keyFix = 'Check the key in Google AI Studio; `opencode-agy accounts check` tests it.';
+/** How the advice begins that depends on the account. */
+export const runAgy = 'Run `agy` in a terminal';
+export const keyFix = 'Check the key in Google AI Studio; `opencode-agy accounts check` tests it.';
 const tryAnotherModel = 'Pick another model, or ask agy to go on in a few minutes.';
 
 const signedOut = {
   kind: 'signed-out',
   what: 'agy is not signed in',
-  fix: 'Run `agy` in a terminal and sign in, or check the API key; `opencode-agy doctor` tests both.',
+  fix: `${runAgy} and sign in; \`opencode-agy doctor\` tests it.`,
   // agy reads its sign-in when it starts, and an expired token is renewed then.
   needsRestart: true,
 } as const;
@@ -35,7 +37,7 @@ const noRoom = {
 const notAdmitted = {
   kind: 'ineligible',
   what: 'Google does not admit this account',
-  fix: 'Run `agy` in a terminal to see what Google asks for, or use another account (`opencode-agy accounts add`).',
+  fix: `${runAgy} to see what Google asks for, or use another account (\`opencode-agy accounts add\`).`,
 } as const;
 
 /** The first that fits wins, so a narrower cause stands above the wider one. */
@@ -137,7 +139,7 @@ export const knownFailures: KnownFailure[] = [
     subject: /verify your account|verification required|VALIDATION_REQUIRED/i,
     kind: 'ineligible',
     what: 'Google wants this account verified',
-    fix: 'Run `agy` in a terminal, and follow the link that it shows.',
+    fix: `${runAgy}, and follow the link that it shows.`,
   },
   { statuses: [401], ...signedOut },
   { statuses: [], subject: /authentication (required|failed|expired)|please sign in/i, ...signedOut },

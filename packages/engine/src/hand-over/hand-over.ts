@@ -7,8 +7,8 @@ import type { Conversations } from '../conversations/conversations.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Installation } from '../process/installation.ts';
 import { isWindows } from '../state/windows.ts';
+import { quote, quoteForPowerShell } from '../text/quote.ts';
 import { keySource } from './key-source.ts';
-import { quote, quoteForPowerShell } from './quote.ts';
 import type { TerminalLaunch } from './terminal-launch.ts';
 
 /** The parts of the engine that hold a conversation. */

@@ -1,4 +1,4 @@
-// Exported by its own path, as quote.ts is, so that a client's interface can use it without loading the engine.
+// Exported by its own path, as text/quote.ts is, so that a client's interface can use it without loading the engine.
 
 /** How to run agy's own interface on a conversation. It holds no key, so it can be sent to another process. */
 export interface TerminalLaunch {

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Ticket } from '../channel/channel.ts';
 import { type Client, clientEnvironment, runtimeVariable } from '../channel/clients.ts';
 import type { Tree } from '../channel/private-folder.ts';
-import { quote } from '../hand-over/quote.ts';
 import { isWindows, systemProgram } from '../state/windows.ts';
+import { quote } from '../text/quote.ts';
 
 export const hookName = 'opencode_agy';
 /** The one subfolder that agy is given. It becomes a workspace root, so the scripts and their key stay outside it. */

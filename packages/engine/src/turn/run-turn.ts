@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { requireAutomation, resolveAccount } from '../accounts/account.ts';
+import { withAdviceFor } from '../accounts/advice.ts';
 import { fallbackRoutes, type Route } from '../catalog/route.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Content } from '../events/events.ts';
@@ -70,7 +71,7 @@ class TurnRun {
       } catch (cause) {
         if (turn.signal.aborted) return 'cancelled';
         turn.closeSteps();
-        const error = AgyError.from(cause);
+        const error = withAdviceFor(account, cause);
         if (error.needsRestart) relay?.calls?.noteRestart();
         await this.prepareNext(attempt, account.name, error);
       }

@@ -1,5 +1,6 @@
 import type { Account } from '../accounts/account.ts';
 import { accountFlags } from '../accounts/account-home.ts';
+import { withAdviceFor } from '../accounts/advice.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
@@ -21,7 +22,7 @@ export async function fetchQuota(
   const args = [...accountFlags(account), '-p', '/usage', '--output-format', 'json'];
   const { stdout, failure } = await runToEnd(installation.launch(await installation.binary(), account, args), 30_000);
   const reading = parseQuota(stdout, Date.now());
-  if (!reading) throw failure;
+  if (!reading) throw withAdviceFor(account, failure);
   saveQuota(config.stateDir, account.name, reading);
   return reading;
 }
