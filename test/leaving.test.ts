@@ -128,6 +128,7 @@ describe.each(hosts)('leaving agy in $name', (host) => {
       // OpenCode 2 has no such tool, and its card only draws the list.
       const checklist = host.major === 1 ? ['todowrite'] : [];
       expect(new Set(callsIn(lastRequest()).map(({ tool }) => tool))).toEqual(new Set([...checklist, host.shellTool]));
+      expect(textsIn(lastRequest(), 'tool').join('\n')).not.toContain('Unfinished');
       expect(textsIn(lastRequest(), 'tool').at(-1)).toBe('built\n[exit 0]');
       expect(textsIn(lastRequest(), 'assistant').join('\n')).toMatch(/1\. Build it\..*The build is done\./s);
       expect(JSON.stringify(chatIn(lastRequest()))).not.toMatch(ownWords);

@@ -25,10 +25,7 @@ export class AcpSession implements Conversation {
   readonly hook?: Hook;
   readonly background = {
     list: (): BackgroundJob[] => this.stream.work.jobs.list(),
-    stopWaiting: (): void => {
-      this.stream.waitsForJobs = false;
-      this.stream.review();
-    },
+    stopWaiting: (): void => this.stream.stopWaiting(),
   };
   private readonly settings: SessionSettings;
   private readonly writer: PromptWriter;
@@ -216,7 +213,6 @@ export class AcpSession implements Conversation {
 
   private rest(): void {
     this.lastUsed = Date.now();
-    this.stream.waitsForJobs = true;
     this.stream.work.jobs.stopAwaitingCommands();
     // After the turn's last event.
     setImmediate(() => {

@@ -26,6 +26,7 @@ interface Reader {
   reject(error: AgyError): void;
   /** The ids of the jobs that it has been told are awaited. */
   awaited: string;
+  waitsForJobs: boolean;
 }
 
 /** All that agy does in one session, read by one turn at a time until the work is over. */
@@ -33,7 +34,6 @@ export class Stream {
   readonly work: Work;
   readonly outbox: Outbox;
   readonly requests = new OpenRequests(() => this.review());
-  waitsForJobs = true;
   /** Set while agy is being cancelled, and told of each change. */
   onCancelling?: () => void;
   private reader?: Reader;
@@ -66,7 +66,7 @@ export class Stream {
     const openSteps = earlier ? work.stepsInForeground() : [];
     if (earlier) this.detach('taken-over');
     return new Promise((resolve, reject) => {
-      this.reader = { emit, resolve, reject, awaited: '' };
+      this.reader = { emit, resolve, reject, awaited: '', waitsForJobs: true };
       for (const step of openSteps) emit({ type: 'step', step });
       for (const event of this.unread.splice(0)) emit(event);
       this.requests.putTo(emit);
@@ -81,6 +81,12 @@ export class Stream {
     this.outbox.add(content, onHeard);
     this.review();
     return true;
+  }
+
+  /** The present reading ends when the model has stopped. A later one waits again. */
+  stopWaiting(): void {
+    if (this.reader) this.reader.waitsForJobs = false;
+    this.review();
   }
 
   emit(event: WireEvent): void {
@@ -98,7 +104,7 @@ export class Stream {
     outbox.flush();
     this.reportWaiting(reader);
     if (!outbox.isEmpty || !this.requests.isEmpty || this.reader !== reader) return;
-    if (!this.waitsForJobs && !work.isModelBusy && work.stepsInForeground().length === 0) return this.end('done');
+    if (!reader.waitsForJobs && !work.isModelBusy && work.stepsInForeground().length === 0) return this.end('done');
     const left = work.remainder(this.context.hasHook());
     if (left?.isAnswerDue) this.afterQuiet(this.context.answerWithinMs, () => this.giveUpOnAnswer());
     else if (left?.quietMs) this.afterQuiet(left.quietMs, () => this.endUnprompted());

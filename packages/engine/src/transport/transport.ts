@@ -83,7 +83,7 @@ export interface Conversation {
 
 interface Background {
   list(): BackgroundJob[];
-  /** Until `finish`, a prompt settles without waiting for background work. */
+  /** The prompt that is being read settles without waiting for background work. */
   stopWaiting(): void;
 }
 

@@ -23,7 +23,6 @@ export async function converse(reader: TurnReader, first: Message, messages?: Me
     reader.noteSteering();
   };
   turn.steer = messages && conversation.steer && steer;
-  turn.whenToldToStopWaiting(conversation.background?.stopWaiting);
   try {
     for (let message: Message | undefined = first; message; ) {
       const { stop } = await reader.read(message, messages);
@@ -37,10 +36,13 @@ export async function converse(reader: TurnReader, first: Message, messages?: Me
       message = joined(content, late.splice(0));
     }
     if (messages && !spec.command) concludeSilence(reader);
+    reader.leaveJobsRunning();
     return 'done';
+  } catch (error) {
+    if (AgyError.is(error) && !error.needsRestart) reader.leaveJobsRunning();
+    throw error;
   } finally {
     turn.steer = undefined;
-    turn.whenToldToStopWaiting(undefined);
     reader.close();
   }
 }

@@ -60,11 +60,13 @@ export class TurnReader {
         else if (event.type === 'usage') turn.result.usage = addUsage(usedBefore, event.usage);
         else this.receiveSafely(event);
       });
+      turn.whenToldToStopWaiting(conversation.background?.stopWaiting);
       const reply = await Promise.race([replied, watchdog.stalled]);
       if (!reply) throw this.giveUp();
       turn.result.usage = addUsage(usedBefore, reply.usage);
       if (reply.stop !== 'cancelled') onHeard();
       if (reply.stop === 'done') this.judge.reportOpenSteps();
+      if (reply.stop === 'taken-over') turn.leaveSteps(() => true);
       await this.jobs.settle();
       // Where a cancel ends the process, only a restart can go on.
       if (this.retry && !conversation.background)
@@ -81,6 +83,7 @@ export class TurnReader {
       return { stop: 'done', usage: turn.result.usage };
     } finally {
       turn.signal.removeEventListener('abort', cancel);
+      turn.whenToldToStopWaiting(undefined);
       watchdog.stop();
       this.jobs.waitFor([]);
     }
@@ -96,13 +99,19 @@ export class TurnReader {
     this.judge.standingDenial = undefined;
   }
 
+  /** For the end of the turn. A command that outlasts it is shown again when it ends. */
+  leaveJobsRunning(): void {
+    const jobs = (!this.hasCancelled && this.conversation.background?.list()) || [];
+    this.turn.leaveSteps((id) => jobs.some((job) => job.id === id));
+  }
+
   close(): void {
     this.judge.close();
     this.jobs.close();
   }
 
   private giveUp(): AgyError {
-    this.conversation.cancel();
+    this.cancel();
     const what = `agy was silent for ${prettyMs(this.context.config.idleTimeoutMs)}`;
     return new AgyError({ kind: 'timeout', what, fix: 'Ask it to go on, or raise the option "idleTimeoutMs".' });
   }

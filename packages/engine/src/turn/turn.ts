@@ -147,6 +147,11 @@ export class Turn {
     if (open) open.step = { ...open.step, ...change };
   }
 
+  /** These steps go on, and a later turn tells how they end. */
+  leaveSteps(which: (id: string) => boolean): void {
+    for (const id of this.openSteps.keys()) if (which(id)) this.openSteps.delete(id);
+  }
+
   /** A step that agy never reported on again must not be shown as passed. */
   closeSteps(): void {
     for (const { step } of this.openSteps.values())

@@ -122,6 +122,20 @@ test('a server holds no turn open, and an answer after a command ends the turn b
   expect(engine.jobs(id)).toMatchObject([{ kind: 'server', title: 'sleep 600' }]);
 });
 
+test.each([
+  ['ends well', { say: 'Serving.' }],
+  ['fails', { fail: 'INVALID_ARGUMENT (code 400): no' }],
+])('a server is not called unfinished when its turn %s', async (_, last) => {
+  const seen = openChat().play([server, last]);
+  await seen.done;
+  expect(seen.all('step').map(({ step }) => step.status)).toEqual(['running']);
+});
+
+test('a server that has died with agy is called unfinished', async () => {
+  const { steps } = await openChat().play([server, { say: 'Serving.' }, { crash: 1 }]).done;
+  expect(steps[0]?.status).toBe('unfinished');
+});
+
 test('a server keeps its session while others are closed, until its job is stopped', async () => {
   const { play, send, sim, engine, requests } = openChat({}, { keepWarmMs: 0 });
   const { id } = await play([server, { say: 'Serving.' }]).done;

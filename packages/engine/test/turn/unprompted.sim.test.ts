@@ -65,7 +65,7 @@ test.each([undefined, 'ignored'] as const)(
     const first = await unprompted;
     const request = await first.next('permission');
     const next = await send('hello', { id }).done;
-    expect((await first.done).outcome).toBe('done');
+    expect(await first.done).toMatchObject({ outcome: 'done', steps: [] });
     expect(request.signal.aborted).toBe(true);
     expect(next.steps).toMatchObject([{ id: request.step.id, status: 'done', judged: true }]);
     expect(next.text).toContain('echo: hello');
@@ -91,4 +91,23 @@ test("agy's death between turns says which jobs it ended", async () => {
   for (const { pid } of sim.starts('acp')) process.kill(pid, 'SIGKILL');
   await expect.poll(() => notices, { timeout: 10_000 }).toEqual([expect.stringContaining('ended "Check"')]);
   expect(engine.jobs(id)).toEqual([]);
+});
+
+test('a turn that takes over waits for its own jobs, though the one before was told not to', async () => {
+  const { play, send, overhear, sim } = openChat();
+  const { onAside, unprompted } = overhear(leaveOpen);
+  const { id } = await play(timer(write), allow, { onAside }).done;
+  sim.open('go');
+  const first = await unprompted;
+  await first.next('permission');
+  first.turn.stopWaiting();
+  const next = play([{ subagent: 'Look', detached: true, steps: [{ gate: 'look' }] }, { say: 'Found.' }], allow, {
+    id,
+  });
+  await next.waiting();
+  // agy replies to the prompt right after its Stop hook, so before it has played another chat's turn.
+  await sim.until(() => sim.received('idle').length >= 2);
+  await send('hello').done;
+  sim.open('look');
+  expect((await next.done).text).toMatch(/Found\.$/);
 });

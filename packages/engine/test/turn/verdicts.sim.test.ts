@@ -88,11 +88,7 @@ test('after a steering message has been read, a rejection holds again', async ()
   await seen.waiting();
   sim.script({ rules: [{ when: 'hello', steps: [touch, { write: 'b.txt', content: 'x' }, { say: 'Oh.' }] }] });
   seen.turn.steer?.(say('hello'));
-  expect((await seen.done).steps).toMatchObject([
-    { denial: rejection },
-    { denial: rejection },
-    { status: 'unfinished' },
-  ]);
+  expect((await seen.done).steps).toMatchObject([{ denial: rejection }, { denial: rejection }]);
 });
 
 test('a path of absurd depth fails no other chat', async () => {
