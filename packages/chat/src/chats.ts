@@ -117,7 +117,7 @@ export class Chats implements ChatParts {
     // Before anything waits or starts, so that a message past the limit is refused at once.
     const newest = history.entries.slice(history.firstUnanswered).at(-1)?.parts ?? [];
     checkPdfs(newest);
-    checkSize(toContent(newest));
+    checkSize(toContent(newest), tools?.lean);
     const directory = workdirFor(this.options, chat.request.directory, {
       previous: chat.bindings[0]?.directory,
       notice: (text) => destination.emit({ type: 'notice', text }),

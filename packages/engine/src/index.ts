@@ -30,7 +30,7 @@ export {
   type Rates,
   stateHome,
 } from './config/config.ts';
-export { checkSize, messageBudget } from './conversations/conversations.ts';
+export { checkSize, maxLeanBytes, messageBudget } from './conversations/conversations.ts';
 export { costLegend, describeCost, type Price, shortCost } from './cost/cost.ts';
 export type { PriceList } from './cost/prices.ts';
 export { Engine } from './engine.ts';

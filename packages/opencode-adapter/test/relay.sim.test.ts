@@ -152,3 +152,30 @@ test('a silent fall-back is stopped at its first own tool, which is not even in 
   expect(readdirSync(made.directory)).toEqual([]);
   expect(made.sim.prompts()[0]?.cwd).not.toBe(made.directory);
 });
+
+test('the lean agent, which reads no files, gets a long message whole in several prompts, and answers once', async () => {
+  const { run, texts } = relayRig({ rules: [{ when: 'the end', steps: [{ say: 'Read.' }] }] }, { tools: 'opencode' });
+  const middle = 'é😀'.repeat(70_000);
+  const { text } = await run({ one: toolOf(() => '') }, { prompt: `${middle}\nthe end` });
+  expect(
+    texts()
+      .join('')
+      .replace(/[^é😀]/gu, ''),
+  ).toBe(middle);
+  expect(Math.max(...texts().map((prompt) => Buffer.byteLength(prompt)))).toBeLessThan(180_000);
+  expect(text).toBe('Read.');
+});
+
+test('if agy dies between those prompts, a new conversation gets them all', async () => {
+  const rules = [{ when: 'the start', steps: [{ crash: 1 }], times: 1 }];
+  const { run, sim } = relayRig({ rules }, { tools: 'opencode' });
+  await run({ one: toolOf(() => '') }, { prompt: `the start\n${'é'.repeat(150_000)}` });
+  const last = sim.prompts().filter(({ conversationId }) => conversationId === sim.prompts().at(-1)?.conversationId);
+  expect(last.map(({ text }) => text.replace(/[^é]/g, '')).join('')).toHaveLength(150_000);
+});
+
+test('the lean agent is sent nothing of a message that no model could hold', async () => {
+  const { run, texts } = relayRig({}, { tools: 'opencode' });
+  await expect(run({ one: toolOf(() => '') }, { prompt: 'h'.repeat(5_000_000) })).rejects.toThrow('the limit is 4 MB');
+  expect(texts()).toEqual([]);
+});

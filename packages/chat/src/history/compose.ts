@@ -40,7 +40,7 @@ export function compose(draft: Draft, target: Target): Content[] {
   // One that was refused for its size is still on the screen, and must not block all that follow it.
   const input = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)]
     .map((parts) => toContent(parts, { ...draft, stagePdf }))
-    .flatMap((content) => (orUndefined(() => checkSize(content)) === undefined ? refused : content));
+    .flatMap((content) => (orUndefined(() => checkSize(content, !draft.readsFiles)) === undefined ? refused : content));
   if (missed.length === 0 && !summary) {
     const message = input.length > 0 ? target.fit(input) : goOn;
     if (input.length > 0 && !history.hasUnheardResults) return message;

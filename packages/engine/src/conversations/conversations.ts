@@ -18,6 +18,8 @@ import { clearStaged, pruneStaged, stageFile } from './staged.ts';
 /** agy silently drops everything after about 192,000 bytes, its own wrapping included. */
 export const messageBudget = 180_000;
 const maxMessageBytes = 20 * 1024 * 1024;
+/** The lean agent gets all of a message in its context. This is about a million tokens, which is all that a model holds. */
+export const maxLeanBytes = 4 * 1024 * 1024;
 const maxAgeMs = 30 * day;
 
 const recordSchema = z.object({
@@ -155,8 +157,8 @@ function isWritable(path: string): boolean {
   }
 }
 
-/** The bytes of text in a message, with a blank line between its parts. Throws past 20 MB, images included. */
-export function checkSize(content: Content[]): number {
+/** The bytes of text in a message, with a blank line between its parts. Throws past the limit. */
+export function checkSize(content: Content[], isLean = false): number {
   let text = 0;
   let images = 0;
   for (const part of content) {
@@ -164,8 +166,8 @@ export function checkSize(content: Content[]): number {
     else if (part.type === 'image') images += part.data.length * 0.75;
     else text += Buffer.byteLength(part.name + part.uri) + 2;
   }
-  if (text + images <= maxMessageBytes) return text;
-  const megabytes = ((text + images) / 1024 / 1024).toFixed(1);
-  const message = `This message is ${megabytes} MB, and the limit is 20 MB. Nothing was sent. Undo it, save the material as a file in the project, and ask agy to read that.`;
+  const [bytes, limit] = isLean && text > maxLeanBytes ? [text, maxLeanBytes] : [text + images, maxMessageBytes];
+  if (bytes <= limit) return text;
+  const message = `This message is ${(bytes / 2 ** 20).toFixed(1)} MB, and the limit is ${limit / 2 ** 20} MB. Nothing was sent. Undo it, save the material as a file in the project, and ask agy to read that.`;
   throw new AgyError({ kind: 'bad-input', message });
 }

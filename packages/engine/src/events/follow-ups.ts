@@ -11,6 +11,8 @@ export const afterCut = say(
   'Your answer reached the output limit. Go on from its last character, with no repetition and no remark.',
 );
 
+export const moreFollows = say('[The message goes on in the next one. Use no tools, and answer only: ok]');
+
 export const afterDenial = (feedback: string): Content[] =>
   say(`Your last tool call was not permitted, and did not run. ${feedback}\nGo on with the task.`);
 

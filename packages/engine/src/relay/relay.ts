@@ -31,7 +31,7 @@ export class Relay {
   readonly calls?: ToolCalls;
   /** Where agy fetches the tools, once the conversation is open. */
   endpoint?: { isListed: boolean };
-  private readonly lean: boolean;
+  readonly lean: boolean;
 
   constructor({ list, lean }: HostTools, running?: { turn: RelayTurn; waitMs: number }) {
     const json = JSON.stringify(list);

@@ -49,7 +49,7 @@ export class Attempt {
     await claims.takeSlot(spec);
     const resumed = await this.resume(transport, delivery);
     const conversation = resumed ?? (await transport.open(spec));
-    const messages = new Messages(context.conversations, spec.account, conversation, turn);
+    const messages = new Messages(context.conversations, spec, conversation, turn);
     let isAnswered = false;
     try {
       if (!resumed) await claims.lock(conversation.id);

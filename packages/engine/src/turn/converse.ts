@@ -15,11 +15,12 @@ const maxFollowUps = 3;
 export async function converse(reader: TurnReader, first: Message, messages?: Messages): Promise<'done' | 'cancelled'> {
   const { turn, conversation, spec } = reader;
   const followUps = new FollowUps(reader);
-  /** Steering that came too late for one prompt, and makes the next. */
+  /** Steering that the open prompt cannot take, and that makes the next. */
   const late: Message[] = [];
   const steer = (delivery: Delivery): void => {
     const message = messages?.compose(delivery, { isNew: false, callsToGo: reader.isModelIdle ? 1 : 2 });
-    if (message && !conversation.steer?.(message.content, message.onHeard)) late.push(message);
+    const mustWait = reader.isMidMessage || message?.rest || late.length > 0;
+    if (message && (mustWait || !conversation.steer?.(message.content, message.onHeard))) late.push(message);
     reader.noteSteering();
   };
   turn.steer = messages && conversation.steer && steer;
@@ -33,7 +34,7 @@ export async function converse(reader: TurnReader, first: Message, messages?: Me
       if (content || late.length > 0) await conversation.hook?.prepare();
       if (turn.signal.aborted) return 'cancelled';
       if (content) messages?.noteFollowUp();
-      message = joined(content, late.splice(0));
+      message = joined(content, late.splice(0, late.some(({ rest }) => rest) ? 1 : late.length));
     }
     if (messages && !spec.command) concludeSilence(reader);
     reader.leaveJobsRunning();
@@ -51,6 +52,7 @@ function joined(followUp: Content[] | undefined, messages: Message[]): Message |
   if (!followUp && messages.length === 0) return undefined;
   return {
     content: [...(followUp ?? []), ...messages.flatMap(({ content }) => content)],
+    rest: messages.at(-1)?.rest,
     onHeard: () => {
       for (const message of messages) message.onHeard();
     },

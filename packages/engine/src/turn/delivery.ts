@@ -21,7 +21,10 @@ export interface Delivery {
 export interface Target {
   isNew: boolean;
   model?: Model;
-  /** The message as it is, or, when agy would cut it, a pointer to a file that holds it. `reserve` bytes stay free. */
+  /**
+   * The message as it is, or, when agy would cut it, a pointer to a file that holds it. For the lean agent it is the
+   * message's start, and the rest follows in further prompts. `reserve` bytes stay free.
+   */
   fit(content: Content[], reserve?: number): Content[];
   /** Writes a file for agy to read, and returns its path. */
   stage(data: string | Buffer, extension?: string): string;

@@ -1,12 +1,14 @@
-import type { Account } from '../accounts/account.ts';
-import type { Conversations } from '../conversations/conversations.ts';
+import { type Conversations, checkSize, messageBudget } from '../conversations/conversations.ts';
 import type { Content } from '../events/events.ts';
-import type { Conversation } from '../transport/transport.ts';
+import type { Conversation, ConversationSpec } from '../transport/transport.ts';
 import type { Delivery } from './delivery.ts';
+import { inPrompts } from './long-message.ts';
 import type { Turn } from './turn.ts';
 
 export interface Message {
   content: Content[];
+  /** The further prompts of a message that takes several. */
+  rest?: Content[][];
   /** To be called when agy shows that it has the message. */
   onHeard(): void;
 }
@@ -33,7 +35,7 @@ export class Messages {
 
   constructor(
     private readonly conversations: Conversations,
-    private readonly account: Account,
+    private readonly spec: ConversationSpec,
     private readonly conversation: Pick<Conversation, 'id' | 'model'>,
     private readonly turn: Turn,
   ) {
@@ -47,17 +49,27 @@ export class Messages {
   compose(delivery: Delivery, { isNew, callsToGo }: { isNew: boolean; callsToGo: number }): Message {
     const { conversations } = this;
     const { id, model } = this.conversation;
+    let rest: Message['rest'];
+    const fit = (parts: Content[], reserve = 0): Content[] => {
+      if (!this.spec.relay?.lean || checkSize(parts) + reserve <= messageBudget)
+        return conversations.fit(id, parts, reserve);
+      const [first = [], ...others] = inPrompts(parts);
+      rest = others;
+      // A stored prompt no longer shows that the whole message was heard.
+      this.hasFollowUp = true;
+      return first;
+    };
     const content = delivery.compose({
       isNew,
       model,
-      fit: (parts, reserve) => conversations.fit(id, parts, reserve),
+      fit,
       stage: (data, extension = 'txt') => conversations.stage(id, extension, data),
     });
     if (delivery.isFollowUp) {
       this.noteFollowUp();
-      return { content, onHeard: () => {} };
+      return { content, rest, onHeard: () => {} };
     }
-    const stamp = conversations.stamp(id, this.account);
+    const stamp = conversations.stamp(id, this.spec.account);
     this.reportDisk();
     const entry = { delivery, stamp, isHeard: false, isReported: false, callsToGo };
     this.entries.push(entry);
@@ -67,12 +79,12 @@ export class Messages {
       // Not now, so that the caller's own write does not hold up the first text.
       setImmediate(() => this.reportHeard());
     };
-    return { content, onHeard };
+    return { content, rest, onHeard };
   }
 
   noteFollowUp(): void {
     this.hasFollowUp = true;
-    this.conversations.noteFollowUp(this.account, this.conversation.id);
+    this.conversations.noteFollowUp(this.spec.account, this.conversation.id);
   }
 
   /**
@@ -82,7 +94,7 @@ export class Messages {
   async checkTranscript(): Promise<boolean> {
     const [entry, steering] = this.entries;
     if (!entry || steering || this.hasFollowUp) return false;
-    const stored = await this.conversations.countLatestPrompts(this.account, this.conversation.id);
+    const stored = await this.conversations.countLatestPrompts(this.spec.account, this.conversation.id);
     if (stored !== undefined) entry.isHeard = stored > 0;
     return stored === 0;
   }

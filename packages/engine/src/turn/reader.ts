@@ -24,6 +24,8 @@ export class TurnReader {
   retry?: Content[];
   /** The prompt was cancelled by us, and not by the user. */
   hasCancelled = false;
+  /** agy has only the start of a message, and its answer to that is not shown. */
+  isMidMessage = false;
   private readonly judge: Judge;
   private readonly jobs: JobWatch;
   private messages?: Messages;
@@ -39,8 +41,21 @@ export class TurnReader {
     this.jobs = new JobWatch(context, spec, turn, conversation, this.judge);
   }
 
-  /** One prompt, until agy's work is over. */
-  async read({ content, onHeard }: Message, messages?: Messages): Promise<Reply> {
+  /** One message, until agy's work is over. It counts as heard with its last prompt. */
+  async read({ content, rest = [], onHeard }: Message, messages?: Messages): Promise<Reply> {
+    let prompt = content;
+    for (const next of rest) {
+      this.isMidMessage = true;
+      const reply = await this.readPrompt(prompt, () => {}, messages);
+      if (reply.stop === 'cancelled' || this.turn.signal.aborted) return reply;
+      messages?.noteFollowUp();
+      prompt = next;
+    }
+    this.isMidMessage = false;
+    return this.readPrompt(prompt, onHeard, messages);
+  }
+
+  private async readPrompt(content: Content[], onHeard: () => void, messages?: Messages): Promise<Reply> {
     const { turn, conversation, context } = this;
     Object.assign(this, { messages, denial: undefined, retry: undefined, hasCancelled: false });
     const usedBefore = turn.result.usage;
@@ -130,6 +145,7 @@ export class TurnReader {
     const relayError = spec.relay?.watch(event);
     if (relayError) return turn.cancel(relayError);
     this.jobs.read(event);
+    if (this.isMidMessage && (event.type === 'text' || event.type === 'thought')) return;
     switch (event.type) {
       case 'alive':
         if (event.contextLimit && conversation.model)

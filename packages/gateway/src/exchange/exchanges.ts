@@ -6,7 +6,6 @@ import type { Prompt } from '../format/format.ts';
 import { countTokens } from './count-tokens.ts';
 import { Exchange } from './exchange.ts';
 import type { Identity } from './identify.ts';
-import { send } from './long-messages.ts';
 import type { Models } from './models.ts';
 import { namesOf, type Offer, offerTools } from './offer-tools.ts';
 import { readScreen, type Screen } from './read-screen.ts';
@@ -120,7 +119,7 @@ export class Exchanges {
   private async run(key: string, exchange: Exchange, request: ChatRequest, account: Account): Promise<void> {
     this.finished.delete(key);
     await exchange.follow(
-      () => send(this.chats, request),
+      () => this.chats.send(request),
       (error) => explain(error, account),
     );
     this.running.delete(key);

@@ -2,7 +2,6 @@ import { type AnswerPart, type Entry, hashParts, type Part } from '@opencode-agy
 import type { Item } from '../format/format.ts';
 import { textOf } from '../format/parse.ts';
 import * as wording from './client-wording.ts';
-import { inPieces } from './long-messages.ts';
 
 type Result = Extract<Item, { type: 'result' }>;
 
@@ -81,7 +80,7 @@ class ScreenReader {
       const isInterruption = matches(wording.interruption, part);
       this.screen.isInterrupted ||= isInterruption;
       if (isToolImages || isInterruption || matches(wording.reminder, part)) this.note(part);
-      else for (const piece of inPieces(part)) this.addEntry([piece]);
+      else this.addEntry([part]);
     }
   }
 
