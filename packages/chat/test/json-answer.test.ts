@@ -20,6 +20,8 @@ test.each([
   ['in a fence of one line', '```json {"n":1}```'],
   ['in a sentence', 'It is {"n":1}, I think.'],
   ['before a footnote', '{"n":1}\nSee [1] and [the docs](x).'],
+  ['in an indented fence', '1. So:\n   ```json\n   {"n":1}\n   ```\n\nIt read {"name":"x"}.'],
+  ['in a sentence, before sources', 'It is {"n":1}.\n\n[1] a.txt\n- [ ] See [2024 report](x)'],
   ['after a draft', '{"n":0}\nNo, I miscounted:\n{"n":1}'],
   ['after a quoted file', 'It has:\n```\n{"name":"x"}\n```\nSo:\n```json\n{"n":1}\n```'],
   ['after code and an odd quote', 'A 5" disk, and if (a) { b[i] }.\n{"n":1}'],
@@ -34,6 +36,7 @@ test.each([
   ['an extra key', '{"n":1,"m":2}', 'must NOT have additional properties ("m")'],
   ['a draft that fits, before an answer that does not', '{"n":0}\nRather:\n{"n":null}', '/n must be number'],
   ['a draft that fits, before a broken answer', '{"n":0}\nRather:\n{"n":1,}', 'not valid JSON'],
+  ['a draft that fits, before a list', 'Say {"n":0}. Rather [{"n":1}].', 'must be object'],
   ['a fitting value inside a cut one', '{"all": [\n{"n":1}\n', 'not valid JSON'],
   ['two values that fit', '{"n":1}\nOr else {"n":2}.', 'more than one'],
 ])('refuses %s', async (_, text, problem) => {

@@ -20,7 +20,7 @@ export function findJson(answer: string): Span[] {
   opening.lastIndex = 0;
   for (let match = opening.exec(answer); match; match = opening.exec(answer)) {
     const end = endOfValue(answer, match.index);
-    const standsAlone = (answer[match.index - 1] ?? '\n') === '\n' && /^[ \r]*(\n|```|$)/.test(answer.slice(end));
+    const standsAlone = startsLine(answer, match.index) && /^[ \r]*(\n|```|$)/.test(answer.slice(end));
     spans.push({ text: answer.slice(match.index, end), standsAlone });
     opening.lastIndex = end;
   }
@@ -28,6 +28,13 @@ export function findJson(answer: string): Span[] {
   // A string or a number can be told from the words around it only by having a line of its own.
   const lines = answer.split('\n').filter((line) => /^\s*["\dtfn-]/.test(line) && isJson(line));
   return lines.map((line) => ({ text: line.trim(), standsAlone: true }));
+}
+
+/** A fence in a list is indented, and so is the JSON in it. */
+function startsLine(answer: string, at: number): boolean {
+  let before = at - 1;
+  while (answer[before] === ' ' || answer[before] === '\t') before--;
+  return (answer[before] ?? '\n') === '\n';
 }
 
 function endOfValue(answer: string, start: number): number {

@@ -1,6 +1,6 @@
 import { AgyError, oneLine, type Review, type TurnEnd } from '@opencode-agy/engine';
 import type { Check } from './compile-schema.ts';
-import { findJson } from './find-json.ts';
+import { findJson, type Span } from './find-json.ts';
 
 type Reading = { json: string } | { problem: string };
 
@@ -19,7 +19,7 @@ export class JsonAnswer {
   private hasAskedToMend = false;
 
   constructor(
-    schema: object,
+    private readonly schema: object,
     private readonly show: (event: { type: 'thought' | 'progress'; text: string }) => void,
   ) {
     this.review = loadCheck(schema).then((check) => {
@@ -71,13 +71,18 @@ export class JsonAnswer {
 
   /** An earlier value never stands in for a last one that does not fit: it may be a draft, or a file that agy quoted. */
   private read(): Reading {
-    const spans = findJson(this.text);
+    const spans = findJson(this.text).filter((span) => !this.isProse(span));
     const [answer, ...later] = spans.slice(spans.findLastIndex(({ standsAlone }) => standsAlone));
     if (!answer) return { problem: 'it holds no JSON' };
     const problems = this.problemsOf(answer.text);
     if (problems.length > 0) return { problem: oneLine(problems.slice(0, maxProblems).join('; '), 1000) };
     const isInDoubt = later.some(({ text }) => text !== answer.text && this.problemsOf(text).length === 0);
     return isInDoubt ? { problem: 'it holds more than one JSON value' } : { json: answer.text };
+  }
+
+  /** Where an object is wanted, brackets in a sentence are a footnote, a link or a checkbox. */
+  private isProse({ text, standsAlone }: Span): boolean {
+    return 'type' in this.schema && this.schema.type === 'object' && !standsAlone && !text.includes('{');
   }
 
   private problemsOf(json: string): string[] {
