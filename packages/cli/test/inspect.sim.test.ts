@@ -59,6 +59,12 @@ describe('usage', () => {
     expect(user.sim.starts('usage')).toHaveLength(1);
   });
 
+  test("an Enterprise account shows its cost, and not the quota of the keyring's sign-in", async () => {
+    const user = createUser({ keyring: 'survives' });
+    user.setOptions({ accounts: { corp: { auth: 'enterprise' } } });
+    expect((await user.run('usage', '--account', 'corp')).stdout).toBe('Today: ~$0.00 (an estimate)\n');
+  });
+
   test('opens no browser when signed out', async () => {
     const user = createUser({ signedOut: true });
     expect((await user.run('usage')).code).toBe(4);
@@ -94,6 +100,7 @@ test('stats sums up the log, and filters by model, account and period', async ()
   ];
   expect(await Promise.all(filtered)).toEqual([2, 1, 2, 3]);
   expect((await user.run('stats', '--since', '01/02/2027')).code).toBe(2);
+  expect((await user.run('stats', '--since', '2027-02-31')).code).toBe(2);
 });
 
 test('reads numbers and files that a config names, as OpenCode does', async () => {

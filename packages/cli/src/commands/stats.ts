@@ -1,6 +1,7 @@
 import {
   costLegend,
   describeSummary,
+  localDay,
   type Stats,
   shortCost,
   shortCount,
@@ -43,9 +44,11 @@ export async function stats({ model, account, since, all, json }: StatsFlags): P
 
 function startOf(period: string): number {
   const length = /^\d+(\.\d+)? ?[a-z]+$/i.test(period) && parseDuration(period);
+  if (length) return Date.now() - length;
   // With a time and no zone, a date is read as local.
-  const start = length ? Date.now() - length : /^\d{4}-\d\d-\d\d$/.test(period) && Date.parse(`${period}T00:00`);
-  if (start) return start;
+  const midnight = Date.parse(`${period}T00:00`);
+  // February 31 parses, as a day in March.
+  if (localDay(midnight) === period) return midnight;
   throw badInput(`--since must be a period such as 24h or 7d, or a date such as 2027-01-31, got "${period}".`);
 }
 

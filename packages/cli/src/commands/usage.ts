@@ -44,14 +44,14 @@ export async function usage({ account, cached = false, json }: UsageFlags): Prom
 
 async function useOf(engine: Engine, account: string, cached: boolean): Promise<AccountUse> {
   const today = await spentToday(engine, account);
+  if (today) return { account, today };
   const resolved = resolveAccount(engine.config, account);
-  if (resolved.auth === 'api-key') return { account, today };
   try {
     const quota = cached ? readQuota(engine.config.stateDir, account) : await fetchQuota(engine, resolved);
     if (!quota) throw new Error(`The quota of "${account}" has not been read yet. Run this without --cached.`);
-    return { account, quota, today };
+    return { account, quota };
   } catch (error) {
-    return { account, today, error };
+    return { account, error };
   }
 }
 

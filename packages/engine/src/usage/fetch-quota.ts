@@ -2,7 +2,7 @@ import type { Account } from '../accounts/account.ts';
 import { accountFlags } from '../accounts/account-home.ts';
 import { withAdviceFor } from '../accounts/advice.ts';
 import type { Catalog } from '../catalog/catalog.ts';
-import type { EngineConfig } from '../config/config.ts';
+import { type EngineConfig, paysPerToken } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import type { Installation } from '../process/installation.ts';
 import { runToEnd } from '../process/run-to-end.ts';
@@ -13,8 +13,8 @@ export async function fetchQuota(
   { catalog, installation, config }: { catalog: Catalog; installation: Installation; config: EngineConfig },
   account: Account,
 ): Promise<QuotaReading> {
-  if (account.auth === 'api-key') {
-    const message = `The account "${account.name}" uses an API key, for which agy reports no quota. See Google AI Studio.`;
+  if (paysPerToken(config, account.name)) {
+    const message = `The account "${account.name}" pays per token, and agy reports no quota for it. \`opencode-agy usage\` shows today's cost.`;
     throw new AgyError({ kind: 'bad-input', message });
   }
   // Signed out, this fails quietly, where `/usage` would open a browser.

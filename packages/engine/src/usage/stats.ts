@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { allAccounts } from '../accounts/account.ts';
 import type { Catalog } from '../catalog/catalog.ts';
+import { familyOf } from '../catalog/families.ts';
 import type { EngineConfig } from '../config/config.ts';
 import type { Prices } from '../cost/prices.ts';
 import type { Cost } from '../events/events.ts';
@@ -11,7 +12,7 @@ import type { RequestRecord } from './request-row.ts';
 import { type Summary, Tally } from './tally.ts';
 
 export interface StatsFilter {
-  /** A model id, or a glob such as `claude-*`. */
+  /** A model id, with or without its effort, or a glob such as `claude-*`. */
   model?: string;
   account?: string;
   /** In epoch milliseconds. */
@@ -44,7 +45,7 @@ export async function summarise(
 ): Promise<Stats> {
   const isModel = model ? picomatch(model) : () => true;
   const isWanted = (use: Pick<RequestRecord, 'at' | 'account' | 'model'>): boolean =>
-    use.at >= since && (!account || use.account === account) && isModel(use.model);
+    use.at >= since && (!account || use.account === account) && (isModel(use.model) || isModel(familyOf(use.model)));
   const total = new Tally();
   const [models, accounts, sources] = [new Tallies(), new Tallies(), new Tallies()];
   const heatMap = Array.from({ length: 7 }, () => new Array<number>(24).fill(0));

@@ -71,6 +71,7 @@ test('sums up by model, account and local hour', async () => {
 test.each([
   [{ model: 'claude-*' }, 1],
   [{ model: 'gemini-4-neon-high' }, 3],
+  [{ model: 'gemini-4-neon' }, 3],
   [{ account: 'work' }, 1],
   [{ since: monday + 2 }, 2],
   [{ account: 'work', model: 'gemini-*' }, 0],
