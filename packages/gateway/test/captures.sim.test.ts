@@ -113,7 +113,8 @@ describe.skipIf(!process.env.AGY_SHARED)('captures', () => {
     expect(heard.includes(record)).toBe(says.includes(record));
     expect(heard + systemAppend).not.toMatch(/No response requested|billing-header/);
     expect(mcpTools.join()).toContain(tool);
-    expect((await replay(name)).prompts).toEqual([]);
+    // pi's compaction names no session, so after a whole answer it is a new request.
+    expect((await replay(name)).prompts).toHaveLength(name === 'pi-3-compaction' ? 1 : 0);
   });
 
   test.each(Object.entries(unanswered))('%s', async (name, [status, body]) => {

@@ -211,6 +211,49 @@ describe('a request that is sent again', () => {
   });
 });
 
+describe('the same request with no session', () => {
+  test('gets a new answer, in a new conversation, once it has had a whole one', async () => {
+    const create = () => rig.openai().responses.create({ model, input: 'twice' });
+    await create();
+    expect((await create()).output_text).toBe('echo: twice');
+    expect(heard('twice')).toMatchObject([{ remembered: 0 }, { remembered: 0 }]);
+  });
+
+  test('gets the same answer if an SDK marks it as a retry', async () => {
+    const first = await ask(undefined, [user('marked')]);
+    expect(await ask(undefined, [user('marked')], {}, { 'x-stainless-retry-count': '1' })).toEqual(first);
+    expect(heard('marked')).toHaveLength(1);
+  });
+
+  test('gets the same answer if the first connection broke before it had it all', async () => {
+    const own = await startRig(scenario);
+    onTestFinished(own.close);
+    const [stop, body] = [new AbortController(), { model, messages: [user('flood')] }];
+    await own.post(paths.messages, body, {}, stop.signal);
+    stop.abort();
+    expect(textOf(await own.ask(undefined, body.messages))).toHaveLength(15_000_000);
+    expect(own.heard('flood')).toHaveLength(1);
+  });
+
+  test('is another request if only a later system message differs', async () => {
+    const askIn = (content: string) => ask(undefined, [user('translate'), { role: 'system', content }]);
+    expect((await Promise.all(['French', 'Welsh'].map(askIn))).map(textOf)).toEqual(['echo: French', 'echo: Welsh']);
+  });
+
+  test('makes new calls, whose results reach their own turn once', async () => {
+    const opening = user('work again');
+    const answerTo = (first: Awaited<ReturnType<typeof ask>>) =>
+      ask(undefined, [opening, assistant(first), user(resultFor(first, 'alike'))], tools);
+    const [first, second] = [await ask(undefined, [opening], tools), await ask(undefined, [opening], tools)];
+    const [one, other] = [await answerTo(first), await answerTo(second)];
+    expect(other.id).not.toBe(one.id);
+    expect(textOf(one)).toContain('alike');
+    expect(textOf(other)).toContain('alike');
+    expect(await answerTo(second)).toEqual(other);
+    expect(heard('work again')).toHaveLength(2);
+  });
+});
+
 test('a turn that the client never comes back to expires', async () => {
   const own = await startRig(scenario, { idleTimeoutMs: 3000 });
   onTestFinished(own.close);

@@ -22,6 +22,8 @@ export class Exchange {
   wasSent = false;
   /** A later request has taken over its turn, or has brought agy the results of its calls. */
   isContinued = false;
+  /** A connection has taken all of it. */
+  wasDelivered = false;
   characters = 0;
   private readonly stopper = new AbortController();
   private readonly readers = new Set<() => void>();

@@ -1,4 +1,4 @@
-import { type ChatRequest, type Chats, type History, hashAnswers, sha256 } from '@opencode-agy/chat';
+import { type ChatRequest, type Chats, type History, hashAnswers, hashParts, sha256 } from '@opencode-agy/chat';
 import { type Account, route } from '@opencode-agy/engine';
 import { LRUCache } from 'lru-cache';
 import { Failure } from '../format/failure.ts';
@@ -47,7 +47,8 @@ export class Exchanges {
     const { model, account } = await this.models.resolve(prompt.model, prompt.effort);
     const key = fingerprint({ ...read, model }, identity);
     for (let run = this.running.get(key); run?.exchange.signal.aborted; run = this.running.get(key)) await run.ended;
-    const earlier = this.running.get(key)?.exchange ?? this.finished.get(key);
+    const same = this.running.get(key)?.exchange ?? this.finished.get(key);
+    const earlier = same && wantsAnother(same, identity, screen) ? undefined : same;
     if (earlier && !earlier.wasStopped) return { exchange: earlier, isRepeat: true, model };
 
     const caller = screen.results.map(({ id }) => this.callers.get(id)).find(Boolean);
@@ -133,6 +134,14 @@ export class Exchanges {
   }
 }
 
+/**
+ * Clients retry only after an error or a cut stream, so a script that has had its whole answer is asking for another.
+ * A session's chat and a call's result each go to agy once.
+ */
+function wantsAnother({ wasDelivered, outcome }: Exchange, { session, isRetry }: Identity, screen: Screen): boolean {
+  return wasDelivered && !(outcome instanceof Failure) && !isRetry && !session && screen.results.length === 0;
+}
+
 /** agy takes its tools when a conversation is opened, so new ones need a new turn. */
 function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, offer: Offer): boolean {
   const isWaiting = !caller.isContinued && !caller.signal.aborted;
@@ -142,13 +151,16 @@ function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, offer
 
 /** The same for a request that is sent again, which may differ in its tools and in whether it is streamed. */
 function fingerprint(request: Omit<ChatRequest, 'directory' | 'signal'>, { turn, kind }: Identity): string {
-  const { id, model, instructions, jsonSchema, history, tools } = request;
+  const { id, model, instructions, jsonSchema, history, tools, results } = request;
   const { entries } = history;
   const answers = hashAnswers(id === undefined ? entries : entries.slice(-1));
-  // Without an id, only its tools may tell one caller from another.
-  const toolNames = id ?? tools?.list.map(({ name }) => name);
+  // Without an id, only its tools and its last notes may tell one caller from another.
+  const caller = id ?? [tools?.list.map(({ name }) => name), hashParts(entries.at(-1)?.parts ?? [])];
   const said = entries.map(({ hash }) => hash);
-  return sha256(JSON.stringify([id, turn, kind, model, jsonSchema, toolNames, said, answers]) + (instructions ?? ''));
+  // Two turns can make the same call, and get the same result.
+  const calls = [...(results?.keys() ?? [])];
+  const facts = [caller, turn, kind, model, jsonSchema, said, answers, calls];
+  return sha256(JSON.stringify(facts) + (instructions ?? ''));
 }
 
 /** The chat as agy knows it when a connection has closed in mid-answer, so that it is only asked to go on. */

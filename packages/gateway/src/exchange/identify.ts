@@ -10,6 +10,8 @@ export interface Identity {
   /** `aside` is a call that the client makes for itself, and does not keep in the chat. */
   kind: 'chat' | 'compaction' | 'aside';
   isSubagent: boolean;
+  /** The official SDKs count their tries. Claude Code and pi retry above them, so this proves no first try. */
+  isRetry: boolean;
 }
 
 // Codex's window is its thread, with a number that each compaction raises.
@@ -34,5 +36,6 @@ export function identify(headers: IncomingHttpHeaders): Identity {
     turn: header('x-claude-code-prompt-id') ?? (typeof codex.turn_id === 'string' ? codex.turn_id : undefined),
     kind: kind === 'compaction' ? kind : kind === 'auxiliary' ? 'aside' : 'chat',
     isSubagent: Boolean(agent ?? header('x-openai-subagent')),
+    isRetry: Number(header('x-stainless-retry-count')) > 0,
   };
 }

@@ -38,6 +38,8 @@ export function respond(response: ServerResponse, format: Format, prompt: Prompt
       leave();
       resolve();
     };
+    // Node also finishes a response whose connection broke during the last write.
+    response.on('finish', () => (exchange.wasDelivered ||= !response.req.socket.destroyed));
     response.on('close', finish).on('drain', catchUp);
     if (response.destroyed) finish();
     else catchUp();
