@@ -80,6 +80,14 @@ test("launch passes on arguments and the exit code, keeps the key out of them, a
   expect(readFileSync(settings, 'utf8')).toBe('{"model":"mine"}');
 });
 
+test.each([['--settings', 'mine.json'], ['--settings={}']])(
+  'launch refuses %s, which would send Claude Code to its usual provider',
+  async (...args) => {
+    const result = await automatedUser({ claude: 'console.log("started")' }).run('launch', 'claude', '--', ...args);
+    expect(result).toMatchObject({ stdout: '', stderr: expect.stringContaining('would not use agy') });
+  },
+);
+
 test('launch warms agy while the client runs, and passes on a signal', async () => {
   const user = automatedUser({ pi: 'console.log("ready"); setInterval(() => {}, 1000)' });
   const { child, lineWith, exitCode } = start(user, 'launch', 'pi');

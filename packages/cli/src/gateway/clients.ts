@@ -1,3 +1,5 @@
+import { badInput } from '../errors/errors.ts';
+
 export type ClientName = 'claude' | 'codex' | 'pi';
 
 interface Model {
@@ -31,6 +33,11 @@ export const clients: Record<ClientName, Client> = {
 
 /** In a file, because `env` in the user's own settings would beat the environment. */
 function connectClaude(...[{ url, key, model }, userArgs, write]: Parameters<Client['connect']>): string[] {
+  // Claude Code reads only the last one. Merging would move the rules whose paths start at the file's folder.
+  if (userArgs.some((arg) => /^--settings(=|$)/.test(arg)))
+    throw badInput(
+      'With --settings of your own, Claude Code would not use agy. Put them in .claude/settings.local.json, or use `opencode-agy serve`.',
+    );
   const each = (names: string[], value: string): object => Object.fromEntries(names.map((name) => [name, value]));
   const aliases = ['HAIKU', 'SONNET', 'OPUS'].map((alias) => `ANTHROPIC_DEFAULT_${alias}_MODEL`);
   const env = {
