@@ -20,7 +20,7 @@ describe.each(hosts)('in $name', (host) => {
     box.configure({ plugin: false });
     const { stdout, stderr } = await box.prompt('next', { model: 'other/model', args: ['--continue'] });
     expect(stdout, stderr).toContain('other: next');
-    expect(other.requests.at(-1)?.messages).toContainEqual({ role: 'tool', text: '42\n[exit 0]' });
+    expect(other.requests.at(-1)?.messages).toContainEqual({ role: 'tool', text: '42' });
   });
 });
 

@@ -129,7 +129,7 @@ describe.each(hosts)('leaving agy in $name', (host) => {
       const checklist = host.major === 1 ? ['todowrite'] : [];
       expect(new Set(callsIn(lastRequest()).map(({ tool }) => tool))).toEqual(new Set([...checklist, host.shellTool]));
       expect(textsIn(lastRequest(), 'tool').join('\n')).not.toContain('Unfinished');
-      expect(textsIn(lastRequest(), 'tool').at(-1)).toBe('built\n[exit 0]');
+      expect(textsIn(lastRequest(), 'tool').at(-1)).toBe('built');
       expect(textsIn(lastRequest(), 'assistant').join('\n')).toMatch(/1\. Build it\..*The build is done\./s);
       expect(JSON.stringify(chatIn(lastRequest()))).not.toMatch(ownWords);
     });
