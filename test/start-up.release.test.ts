@@ -1,17 +1,22 @@
 import { execFile } from 'node:child_process';
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { createSim } from '@opencode-agy/agy-sim';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { hasTmux, hosts, isAlive, startOtherProvider, until, v1 } from './harness/index.ts';
+import { hasTmux, hosts, isAlive, repository, startOtherProvider, until, v1 } from './harness/index.ts';
 import { writeFiles } from './harness/sandbox-files.ts';
 import { flash, rigFor } from './rig.ts';
 
-const dist = fileURLToPath(new URL('../dist', import.meta.url));
+const dist = join(repository, 'dist');
 
 describe.each(hosts)('in $name', (host) => {
+  test("a config that names a clone's root, as version 0.1.0 wrote it, still works", async () => {
+    const { box } = await rigFor(host, { plugin: repository });
+    const { stdout, stderr } = await box.prompt('hello', { model: flash });
+    expect(stdout, stderr).toContain('echo: hello');
+  });
+
   test('with a stored list, a chat with another provider needs neither agy nor the engine', async () => {
     const other = await startOtherProvider();
     onTestFinished(other.close);
@@ -30,7 +35,6 @@ describe.each(hosts)('in $name', (host) => {
 
   test.runIf(hasTmux)('the TUI starts before agy has listed its models, and shows them when they come', async () => {
     const { box, sim } = await rigFor(host, {
-      plugin: dist,
       scenario: { timing: { models: 10_000 } },
       config: { model: flash },
     });
@@ -92,7 +96,7 @@ test('without the plugin, OpenCode 1 still chats, and every request is denied', 
 });
 
 test('`npm start` with no terminal runs the demo, and its task gets done', async () => {
-  const cwd = fileURLToPath(new URL('..', import.meta.url));
+  const cwd = repository;
   const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--import', 'tsx', 'scripts/demo.ts'], {
     cwd,
   });

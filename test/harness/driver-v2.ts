@@ -46,7 +46,10 @@ export function driverV2(raw: Request): Driver {
       return /^session\.(text|reasoning)\.delta$/.test(type) ? { chatId: data.sessionID, text: data.delta } : undefined;
     },
     async models(directory) {
-      const models = await request<ModelV2[]>('GET', `/model?location[directory]=${encodeURIComponent(directory)}`);
+      const path = `/model?location[directory]=${encodeURIComponent(directory)}`;
+      const models = await until('the host to activate its plugins', () =>
+        request<ModelV2[]>('GET', path).catch(unlessActivating),
+      );
       return models.map(readModel);
     },
     async createChat(directory, title) {
@@ -54,6 +57,11 @@ export function driverV2(raw: Request): Driver {
     },
     chat: (id, directory) => chatV2(request, raw, id, directory),
   };
+}
+
+/** The host waits 5 s for all its plugins, its own included. On a busy machine it then answers "not yet". */
+function unlessActivating(error: Error): undefined {
+  if (!error.message.includes('did not finish activating')) throw error;
 }
 
 function chatV2(request: Request, raw: Request, id: string, directory: string): ChatDriver {

@@ -4,7 +4,7 @@ export { type Host, hostOf, hosts, v1, v2 } from './hosts.ts';
 export { type OtherProvider, otherProviders, startOtherProvider } from './other-provider.ts';
 export { isAlive } from './processes.ts';
 export type { OtherRequest } from './protocols/protocol.ts';
-export { createSandbox, type Sandbox, type SandboxOptions } from './sandbox.ts';
+export { createSandbox, repository, type Sandbox, type SandboxOptions } from './sandbox.ts';
 export type { Server } from './server.ts';
 export { hasTmux, type Tui } from './tui.ts';
 export { until } from './until.ts';

@@ -16,7 +16,7 @@ import { type Server, startServer } from './server.ts';
 import { startTui, type Tui, type TuiOptions } from './tui.ts';
 
 export interface SandboxOptions {
-  /** The plugin's spec: this repository by default, `false` for none. */
+  /** The plugin's spec: this repository's `dist` by default, `false` for none. */
   plugin?: string | false;
   /** The plugin's options. */
   options?: object;
@@ -52,7 +52,8 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
-const repository = resolve(fileURLToPath(import.meta.url), '../../..');
+export const repository = resolve(fileURLToPath(import.meta.url), '../../..');
+const built = join(repository, 'dist');
 
 /** A private HOME and a git project for one real OpenCode. */
 export async function createSandbox(host: Host, options: SandboxOptions = {}): Promise<Sandbox> {
@@ -99,7 +100,7 @@ export async function createSandbox(host: Host, options: SandboxOptions = {}): P
   };
 }
 
-function configFiles(host: Host, { plugin = repository, options, config = {}, other }: SandboxOptions): Files {
+function configFiles(host: Host, { plugin = built, options, config = {}, other }: SandboxOptions): Files {
   const ours = plugin ? [options ? [plugin, options] : plugin] : [];
   const offline = offlineConfig(host.version);
   const main = {
