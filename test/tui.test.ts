@@ -48,6 +48,14 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
     expect(rig.sim.starts('acp')).toHaveLength(1);
   });
 
+  // OpenCode 1 reads its commands only when it starts.
+  test.runIf(host.major === 2)("has agy's commands in the menu after the first turn in a project", async () => {
+    await tui.type('/agy:grill');
+    expect(await tui.see('/agy:grill-me')).toContain('Interview me');
+    await tui.keys('C-c');
+    await user.gone('/agy:grill');
+  });
+
   test.each(['M-a', 'C-M-a', '/agy-open', '/agy', '/agy:open', 'palette'])('opens with %s', async (way) => {
     if (way === 'palette') {
       await tui.keys('C-p');

@@ -65,9 +65,16 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
     mode: 'global',
     commands: [{ id, title, group, slash: { name: slash.name }, bind: keys.join(','), palette: true, run }, ...aliases],
   }));
+  const refetch = (list: Pick<typeof data.location, 'invalidate' | 'sync'>): void => {
+    const location = locationOf(shell.sessionId());
+    list.invalidate(location);
+    list.sync(location).catch(() => {});
+  };
   const stops = [
     plugin.stop,
     ui.slot({ append: 'sidebar.content', render: plugin.sidebar }),
+    // The host announces a plugin's later `reload()` with no location, and its own TUI passes over such an event.
+    data.on('command.updated', ({ location }) => location || refetch(data.location.command)),
     rpc.events.on('message', (event) => plugin.onMessage(event.data as Message)),
     rpc.events.on('notice', (event) => {
       const { text: message, sessionId } = event.data as { text: string; sessionId: string };
