@@ -123,6 +123,11 @@ describe.each(hosts)('leaving agy in $name', (host) => {
       await slow.idle();
     });
 
+    test('the card that the new message passed says that the command is still running', async () => {
+      const cards = (await slow.messages()).flatMap(({ tools }) => tools);
+      expect(cards.map(({ output }) => output)).toContainEqual(expect.stringContaining('Still running'));
+    });
+
     test.each(otherProviders)('%s gets the plan, the output and the late answer', async (provider) => {
       expect((await (await slow.fork()).send('next', { model: `${provider}/model` })).error).toBeUndefined();
       // OpenCode 2 has no such tool, and its card only draws the list.
