@@ -30,10 +30,10 @@ export function watchOnce({ adapter, watches }: Served, account: string): void {
   watches.set(account, stop);
 }
 
-/** Through its folder, because each write replaces the file. Bun may name only the draft, `<name>.tmp-…`. */
+/** Through its folder, because a write may replace the file. Bun may then name only the draft, `<name>.<id>.tmp`. */
 function watchFile(path: string, onChange: () => void): FSWatcher {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return watch(dirname(path), { persistent: false }, (_, name) => {
-    if (!name || name === basename(path) || name.startsWith(`${basename(path)}.tmp`)) onChange();
+    if (!name || (name.startsWith(basename(path)) && !name.endsWith('.lock'))) onChange();
   }).on('error', () => {});
 }
