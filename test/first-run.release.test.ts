@@ -35,7 +35,8 @@ describe.each(hosts)('in $name', (host) => {
     ];
     const { box, sim } = await rigFor(host, { scenario: { plan: 'personal', rules } });
     const { exitCode, stdout, stderr } = await box.prompt('hello', { model: flash });
-    expect([exitCode, sim.prompts().length]).toEqual([1, 1]);
+    expect(exitCode).toEqual(1);
+    expect(sim.prompts().length).toEqual(1);
     expect(readable(stdout + stderr)).toContain('Google is throttling this account');
     if (host.major === 1) expect(stderr).toContain('personal plan (Google AI Pro)');
     await until('agy to end', () => !sim.starts('acp').some(({ pid }) => isAlive(pid)));

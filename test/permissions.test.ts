@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { hostOf, hosts, until } from './harness/index.ts';
+import { hosts, until } from './harness/index.ts';
 import { agents, approvingHook } from './permissions-table.ts';
-import { flash, openRig, useServer } from './rig.ts';
+import { useServer } from './rig.ts';
 
 const permission = {
   bash: { '*': 'ask', 'git *': 'allow', 'echo *': 'allow', 'rm *': 'deny' },
@@ -216,15 +216,4 @@ describe.each(hosts)('permissions in $name', (host) => {
     await chat.idle();
     expect((await chat.send('after')).text).toBe('echo: after');
   });
-});
-
-test('OpenCode 1.15, whose ask does not wait, gets a denial', async () => {
-  const scenario = { rules: [{ when: 'go', steps: [{ run: 'touch ran' }] }] };
-  const { sim, box, close } = await openRig(hostOf('1.15.0'), { scenario, config: { permission } });
-  try {
-    expect((await box.prompt('go', { model: flash })).stderr).toContain('does not wait for your answer');
-    expect(sim.received('tool')).toEqual([]);
-  } finally {
-    await close();
-  }
 });

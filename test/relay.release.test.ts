@@ -49,7 +49,8 @@ describe.each(hosts)("OpenCode's tools in place of agy's, in $name", (host) => {
     await (await chat.nextPermission()).reply('reject');
     await reply;
     expect((await chat.send('after')).text).toBe('echo: after');
-    expect([rig.file('refused'), heard().length]).toEqual([undefined, 2]);
+    expect(rig.file('refused')).toEqual(undefined);
+    expect(heard().length).toEqual(2);
   });
 
   test("a tool that is slower than agy's limit runs once, though the model calls it again", async () => {

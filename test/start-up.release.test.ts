@@ -92,7 +92,9 @@ test('without the plugin, OpenCode 1 still chats, and every request is denied', 
   onTestFinished(() => rmSync(sim.dir, { recursive: true }));
   const { stdout } = await box.prompt('go', { model: `${flash}-low`, args: ['--thinking'] });
   expect(stdout).toMatch(/Denied run_command.*Add this package to "plugin"/);
-  expect([sim.prompts()[0]?.text, sim.prompts()[0]?.cwd, sim.received('tool')]).toEqual(['go', box.project, []]);
+  expect(sim.prompts()[0]?.text).toEqual('go');
+  expect(sim.prompts()[0]?.cwd).toEqual(box.project);
+  expect(sim.received('tool')).toEqual([]);
 });
 
 test('`npm start` with no terminal runs the demo, and its task gets done', async () => {

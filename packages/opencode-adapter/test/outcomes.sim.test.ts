@@ -67,7 +67,8 @@ describe('before the prompt is sent', () => {
         { idleTimeoutMs: fault === 'hang' ? 2500 : undefined },
       );
       expect((await send('go')).text).toBe('echo: go');
-      expect([texts(), sim.starts('acp').length]).toEqual([['go'], 2]);
+      expect(texts()).toEqual(['go']);
+      expect(sim.starts('acp').length).toEqual(2);
     },
   );
 
@@ -87,7 +88,8 @@ describe('before the prompt is sent', () => {
 
   test.each(['suspended', 'signed-out'] as const)('%s is never tried again', async (fault) => {
     const { send, sim } = rig({ startFaults: [fault] });
-    expect([(await send('go')).error?.kind, sim.starts('acp').length]).toEqual([fault, 1]);
+    expect((await send('go')).error?.kind).toEqual(fault);
+    expect(sim.starts('acp').length).toEqual(1);
   });
 
   test('a sign-in link stays out of the error and the logs', async () => {
@@ -148,7 +150,8 @@ describe('after the prompt is sent', () => {
       idleTimeoutMs: 2000,
     });
     await provider.prewarm();
-    expect([(await send('build')).text, texts()]).toEqual(['built', ['build']]);
+    expect((await send('build')).text).toEqual('built');
+    expect(texts()).toEqual(['build']);
     const capped = rig(always({ run: 'sleep 60' }), { permissions: 'allow', timeoutMs: 500 });
     expect((await capped.send('build')).error?.kind).toBe('timeout');
   });

@@ -115,7 +115,8 @@ describe('the stream', () => {
       finish: { finishReason: { unified: 'stop', raw: 'cancelled' } },
     });
     await say('two');
-    expect([texts(), sim.starts('acp').length]).toEqual([['one', 'two'], 1]);
+    expect(texts()).toEqual(['one', 'two']);
+    expect(sim.starts('acp').length).toEqual(1);
   });
 });
 
@@ -294,7 +295,9 @@ test('scratch mode gives each chat an empty folder, and prunes only its own old 
   await say('one');
   await say('two');
   const [first = '', second] = sim.prompts().map(({ cwd }) => cwd);
-  expect([second, readdirSync(first), first.startsWith(directory)]).toEqual([first, [], false]);
+  expect(second).toEqual(first);
+  expect(readdirSync(first)).toEqual([]);
+  expect(first.startsWith(directory)).toEqual(false);
   const foreign = join(dirname(first), 'not-ours');
   writeFileSync(foreign, '');
   for (const path of [first, foreign]) utimesSync(path, 0, 0);
@@ -316,7 +319,8 @@ test('the state is private, holds no prompt or answer, and nothing goes into the
   expect(paths.filter((path) => statSync(path).isFile() && /secret.prompt/i.test(readFileSync(path, 'utf8')))).toEqual(
     [],
   );
-  expect([paths.length > 5, readdirSync(directory)]).toEqual([true, []]);
+  expect(paths.length > 5).toEqual(true);
+  expect(readdirSync(directory)).toEqual([]);
 });
 
 test('pre-warming makes one spare conversation, which the first message uses', async () => {

@@ -63,5 +63,7 @@ test('references that never end, or that multiply, are cut', () => {
   const json = JSON.stringify(
     fieldOf({ $ref: '#/$defs/0' }, Object.fromEntries(Array.from({ length: 40 }, (_, n) => [n, level((n + 1) % 40)]))),
   );
-  expect([json.includes('$ref'), json.includes('Same shape as'), json.length < 50_000]).toEqual([false, true, true]);
+  expect(json.includes('$ref')).toEqual(false);
+  expect(json.includes('Same shape as')).toEqual(true);
+  expect(json.length < 50_000).toEqual(true);
 });

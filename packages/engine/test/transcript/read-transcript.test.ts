@@ -38,7 +38,8 @@ test('reads answers of megabytes whole, and is not misled by old steps rewritten
   const long = '漢😀'.repeat(200_000);
   const text = prompt(0, 'a') + answer(1, 'b') + prompt(2, 'c') + answer(3, long) + prompt(0, 'A') + answer(1, 'B');
   const [first, second] = await texts(read(text, 2));
-  expect([first, second === long]).toEqual(['c', true]);
+  expect(first).toEqual('c');
+  expect(second === long).toEqual(true);
 });
 
 test('reads nothing outside the folder, by an id or by a link', async () => {
