@@ -15,7 +15,9 @@ test("turns agy's auto mode off, and passes the project and the sandbox", async 
   const { ask, sim } = openRig({ version: '1.5.18' });
   await ask('hi', { project: 'shop', sandbox: true });
   expect(sim.prompts()[0]?.mode).toBe('default');
-  expect(sim.starts('headless')[0]?.argv.join(' ')).toContain('--project shop --sandbox');
+  const args = sim.starts('headless')[0]?.argv.join(' ');
+  expect(args).toContain('--project shop');
+  expect(args).toContain('--sandbox');
 });
 
 test('keeps at most 16 processes: an idle one leaves for a new one, and a busy one never', async () => {
