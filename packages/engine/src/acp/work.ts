@@ -38,6 +38,8 @@ export class Work {
   private stop?: { fullyIdle: boolean };
   /** The model has stopped with work left, and has been silent since. */
   private isLeftWaiting = false;
+  /** The last job has ended since the model stopped to wait for it. Only a later Stop follows the answer. */
+  private isWaitOver = false;
 
   constructor(
     parent: Parent,
@@ -70,7 +72,7 @@ export class Work {
   prompted(): void {
     this.answer.startPrompt();
     this.isModelBusy = true;
-    this.wasRejected = false;
+    this.wasRejected = this.isWaitOver = false;
     this.stop = undefined;
   }
 
@@ -121,6 +123,7 @@ export class Work {
   stopped(fullyIdle: boolean): void {
     this.stop = { fullyIdle };
     this.isLeftWaiting = !fullyIdle;
+    this.isWaitOver = false;
     if (fullyIdle) this.jobs.allIdle();
   }
 
@@ -131,8 +134,11 @@ export class Work {
     this.isModelBusy = this.isPastReply = false;
     this.modelCallStartedAt = undefined;
     void this.jobs.subagents.look();
+    // All the output before the reply came before the last Stop, in whatever order the two were read.
+    if (this.isWaitOver) this.callsOwed ||= 1;
     if (this.stop?.fullyIdle) this.callsOwed = 0;
     else if (this.stop) {
+      this.isLeftWaiting = true;
       if (this.hasUnansweredJob) this.callsOwed ||= 1;
       this.stop = undefined;
     }
@@ -176,6 +182,7 @@ export class Work {
 
   private expectAnswer(from: number): void {
     this.callsSinceJob = 0;
+    this.isWaitOver ||= this.stop?.fullyIdle === false && this.jobs.list().length === 0;
     if (!this.stop?.fullyIdle) this.stop = undefined;
     // A later model call has answered it, unless the model then stopped with nothing else to wait for.
     const isAwaited = this.isLeftWaiting && this.jobs.list().length === 0;

@@ -36,3 +36,36 @@ test("so is a subagent whose end is noticed only after its parent's reply", asyn
   await vi.advanceTimersByTimeAsync(1);
   expect(work.isAnswerDue).toBe(true);
 });
+
+test.each([
+  'end stop call reply',
+  'end call stop reply',
+  'stop end call reply',
+  'stop call end reply',
+  'stop call reply end',
+  'call stop end reply',
+  'call end stop reply',
+])('and one that agy has stopped to wait for, in whatever order the two pipes are read: %s', async (order) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const work = new Work({ agyDir: '', id: 'c', directory: '/', onJob: () => {} }, () => {});
+  const events: Record<string, () => void> = {
+    stop: () => work.stopped(false),
+    call: () => work.modelCall(100),
+    reply: () => work.replied(),
+  };
+  work.prompted();
+  work.jobs.subagents.noteStep('child', { id: '1' } as Step, true);
+  // It ends at once, and `end` is when its files have been read.
+  const endedAt = Date.now();
+  for (const event of order.split(' ')) {
+    const now = Date.now();
+    if (event === 'end') {
+      vi.setSystemTime(endedAt);
+      work.jobs.subagents.noteStop('child', 'Helper', true);
+      vi.setSystemTime(now);
+    } else events[event]?.();
+    await vi.advanceTimersByTimeAsync(5);
+  }
+  expect(work.isAnswerDue).toBe(true);
+});
