@@ -14,7 +14,8 @@ export class JobWatch {
   /** For a transport that keeps no jobs itself. */
   private readonly subagents?: Subagents;
   private endWait?: () => void;
-  private lastLine?: string;
+  /** The ids of the jobs that the last line named. */
+  private announced?: string;
   private hasCheckedVersion = false;
 
   constructor(
@@ -67,10 +68,11 @@ export class JobWatch {
       return;
     }
     this.endWait ??= this.turn.wait();
+    const ids = jobs.map(({ id }) => id).join();
+    if (ids === this.announced) return;
+    this.announced = ids;
     const names = jobs.map(({ kind, title }) => `${kind === 'subagent' ? 'the subagent ' : ''}"${oneLine(title, 60)}"`);
-    const text = `… Waiting for ${names.join(' and ')}`;
-    if (text !== this.lastLine) this.turn.emit({ type: 'progress', text });
-    this.lastLine = text;
+    this.turn.emit({ type: 'progress', text: `… Waiting for ${names.join(' and ')}` });
   }
 
   /** Reads the results of the subagents that the prompt has waited for. */

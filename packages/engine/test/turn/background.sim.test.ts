@@ -53,6 +53,16 @@ describe.each([
   });
 });
 
+test('a second run of the same slow command gets its own line', async () => {
+  const { play, sim } = openChat();
+  const seen = play([slow('echo tests', 'first'), slow('echo tests', 'second'), { say: 'Passed.' }]);
+  const line = await seen.waiting();
+  sim.open('first');
+  expect(await seen.next('progress', (event) => event !== line && event.text.includes('Waiting'))).toEqual(line);
+  sim.open('second');
+  await seen.done;
+});
+
 test('a command that ends as the model says that it is waiting still gets its answer', async () => {
   const { play } = openChat({ timing: { firstText: 300 } });
   const { text } = await play([{ run: 'sleep 0.1', waitMs: 0 }, { say: 'Passed.' }]).done;
