@@ -7,6 +7,7 @@ export function betweenTurns(supervisor: Supervisor, onShown: () => void): Super
   let isMarked = false;
   supervisor.emit({ type: 'progress', text: '◆ agy went on by itself between turns' });
   return {
+    gap: supervisor.gap,
     get policy() {
       return supervisor.policy;
     },

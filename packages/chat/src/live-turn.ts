@@ -19,6 +19,7 @@ import { sharedEntries } from './history/match.ts';
 import { JsonAnswer } from './json/json-answer.ts';
 import type { Policy } from './policy.ts';
 import type { ChatEvent, ChatRequest, Client, Response, WorkEvent } from './request.ts';
+import { StepGap } from './step-gap.ts';
 import { artifactText, type Supervisor, supervise } from './supervise.ts';
 
 /** What a turn needs from the `Chats` that it belongs to. */
@@ -40,6 +41,7 @@ export interface TurnOwner {
  * ask a question, or pass on a message that the user sent meanwhile.
  */
 export class LiveTurn implements Supervisor {
+  readonly gap = new StepGap();
   private readonly queue = new EventQueue<ChatEvent>();
   private readonly calls = new ClientCalls();
   private readonly running = new Set<Turn>();
@@ -95,6 +97,7 @@ export class LiveTurn implements Supervisor {
     this.policy = policy;
     this.client = client;
     this.wantsPause = false;
+    this.gap.close();
     if (earlier) this.goOn(chat, earlier.request);
     else this.begin(chat);
     if (this.isRunning) this.owner.turns.add(this);
@@ -261,7 +264,7 @@ export class LiveTurn implements Supervisor {
       const first = this.isRunning && !this.shouldPause ? await this.queue.take() : [];
       if (this.reader !== reader) return this.queue.putBack(first);
       const events = [...first, ...this.queue.takeNow()];
-      if (this.shouldPause) this.pause([]);
+      if (this.shouldPause) await this.pause([]);
       else if (!this.isRunning) {
         this.leave();
         return yield [...events, this.end];
@@ -274,12 +277,14 @@ export class LiveTurn implements Supervisor {
     return !this.isCancelled && (!this.calls.isEmpty || (this.wantsPause && this.isRunning));
   }
 
-  private pause(unread: ChatEvent[]): void {
+  private async pause(unread: ChatEvent[]): Promise<void> {
     this.reader = undefined;
     if (this.isCancelled) return;
     this.queue.putBack(unread.filter(({ type }) => type !== 'end' && type !== 'pause'));
     this.owner.turns.add(this);
     this.limitPause();
+    // A host's step goes on for as long as it runs a tool for agy.
+    if (this.client?.endsPauses && this.calls.isEmpty) await this.gap.open();
   }
 
   private limitPause(): void {

@@ -46,7 +46,7 @@ export interface Client {
   onReseed?(reason: string, isKnownChat: boolean): void;
   /** agy has spoken or acted between turns. The chat's next request gets it. */
   onUnprompted?(): void;
-  /** It calls `Chats.cancelPaused` when it will not come back for a paused turn, which then needs no time limit. */
+  /** It cancels a paused turn that it will not come back for, which then needs no time limit. */
   endsPauses?: boolean;
 }
 
@@ -69,6 +69,6 @@ export type ChatEvent =
 export interface Response extends AsyncIterable<ChatEvent[]> {
   /** The same object for every response of one turn. */
   readonly turn: object;
-  /** Ends this response early. `unread` comes again at the start of the next. */
-  pause(unread: ChatEvent[]): void;
+  /** Ends this response early. `unread` comes again at the start of the next. Await it before the client's step ends. */
+  pause(unread: ChatEvent[]): Promise<void>;
 }

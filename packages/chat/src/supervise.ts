@@ -12,6 +12,7 @@ import type {
 } from '@opencode-agy/engine';
 import type { Policy } from './policy.ts';
 import type { Client, WorkEvent } from './request.ts';
+import type { StepGap } from './step-gap.ts';
 import { EditDiffs } from './steps/edit-diffs.ts';
 import { stepLabel } from './steps/label.ts';
 
@@ -19,6 +20,7 @@ import { stepLabel } from './steps/label.ts';
 export interface Supervisor {
   readonly policy: Policy;
   readonly client?: Client;
+  readonly gap?: StepGap;
   emit(event: WorkEvent): void;
   showArtifact(artifact: Artifact): void;
   callTool?(request: ToolRequest): void;
@@ -31,6 +33,7 @@ export async function supervise(turn: Turn, supervisor: Supervisor): Promise<Tur
   turn.listen((event: TurnEvent) => {
     switch (event.type) {
       case 'step':
+        supervisor.gap?.noteStep(event.step);
         return supervisor.emit({ type: 'step', step: diffs.track(event.step) });
       case 'permission':
         return void decide({ ...event, step: diffs.proposed(event.step) }, supervisor);
@@ -59,6 +62,7 @@ async function decide({ step, signal, respond }: PermissionRequest, supervisor: 
   const verdict = await supervisor.policy.decide(step, signal);
   const text = !verdict.allow && !signal.aborted && denialNotice(step, verdict);
   if (text) supervisor.emit({ type: 'notice', text });
+  if (verdict.allow) await supervisor.gap?.admit(step);
   respond(verdict);
 }
 

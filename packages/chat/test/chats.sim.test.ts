@@ -60,6 +60,26 @@ test('a response that is never read still gets its verdicts, and ends', async ()
   expect(existsSync(join(directory, 'made'))).toBe(true);
 });
 
+test("an edit that is allowed between two of a host's steps waits for the next, whose undo then sees it", async () => {
+  const steps: Step[] = [{ say: 'First.' }, { gate: 'paused' }, { write: 'new.txt', content: 'x' }, { say: 'Done.' }];
+  const { chats, request, send, sim, directory } = rig(on('go', ...steps));
+  const client = { endsPauses: true };
+  const allowed = signal();
+  const decide: Policy['decide'] = async () => {
+    allowed.fire();
+    return { allow: true };
+  };
+  const response = chats.send(request(['go'], { client, policy: { ...allowAll, decide } }));
+  await response.pause([]);
+  sim.open('paused');
+  await allowed.fired;
+  // A whole turn of another chat, in the same agy, gives the edit its chance.
+  await send(['meanwhile'], { id: 'other' });
+  expect(existsSync(join(directory, 'new.txt'))).toBe(false);
+  await send([['go', []]], { client });
+  expect(existsSync(join(directory, 'new.txt'))).toBe(true);
+});
+
 test("each model call reports the context's size", async () => {
   const { send } = rig(on('go', { run: 'true' }, { say: 'done' }));
   const [first, second] = (await send(['go'])).all('context');

@@ -30,7 +30,7 @@ export async function* writeResponse(response: Response, out: PartWriter, screen
       for (const [place, event] of events.entries()) {
         const context = writer.contextToShow(event);
         if (context || writer.belongsInNextStep(event, out)) {
-          response.pause(events.slice(place));
+          await response.pause(events.slice(place));
           writer.closeCards(out);
           return out.pause(context);
         }
