@@ -60,6 +60,7 @@ await Promise.all([
 const types = [
   'opencode-adapter/src/public.d.ts',
   'chat/src/options/types.ts',
+  'engine/src/config/account-options.ts',
   'engine/src/errors/error-kind.ts',
   'engine/src/events/action.ts',
 ].map((file) => readFileSync(`packages/${file}`, 'utf8').replace(/^(\/\/.*\n)+/, ''));

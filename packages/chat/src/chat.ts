@@ -1,7 +1,7 @@
-import { type Delivery, defaultAccount, type Route, seesImages, type Target } from '@opencode-agy/engine';
+import { type Delivery, defaultAccount, type Route, seesImages, sha256, type Target } from '@opencode-agy/engine';
 import type { Binding, Bindings } from './history/bindings.ts';
 import { compose } from './history/compose.ts';
-import { hashAnswers, sha256, type TextHash } from './history/hashes.ts';
+import { hashAnswers, type TextHash } from './history/hashes.ts';
 import type { Entry } from './history/history.ts';
 import { bestMatch, type Match } from './history/match.ts';
 import type { ChatMemory } from './memory.ts';
@@ -144,7 +144,7 @@ export class Chat {
   /** Without an id, two callers share a name only if all that either has said and been told is the same. */
   private keyByContent(entries: Entry[], answers = hashAnswers(entries)): string {
     const { directory, instructions } = this.request;
-    return `anonymous-${sha256(JSON.stringify([directory, instructions, entries.map(({ hash }) => hash), answers]))}`;
+    return `anonymous-${sha256(JSON.stringify([directory, instructions, entries.map(({ hash }) => hash), answers]), 'base64url')}`;
   }
 
   private whyReseeded(account: string, match: Match | undefined): string {

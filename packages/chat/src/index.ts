@@ -1,7 +1,7 @@
 export { Chats } from './chats.ts';
 export type { Compaction } from './compact.ts';
 export type { Binding } from './history/bindings.ts';
-export { hashAnswers, hashParts, hashSummary, sha256 } from './history/hashes.ts';
+export { hashAnswers, hashParts, hashSummary } from './history/hashes.ts';
 export type { AnswerPart, Entry, History, Part } from './history/history.ts';
 export { toContent } from './history/to-content.ts';
 export { checkCallOptions } from './options/call-options.ts';

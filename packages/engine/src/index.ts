@@ -22,8 +22,8 @@ export {
 } from './catalog/families.ts';
 export { type Route, route, unrouted } from './catalog/route.ts';
 export { checkAccount, usesKeyring } from './check-account.ts';
+export type { AccountOptions } from './config/account-options.ts';
 export {
-  type AccountOptions,
   defaultConfig,
   type EngineConfig,
   paysPerToken,
@@ -52,6 +52,7 @@ export { newScratchFolder } from './state/scratch.ts';
 export { pruneStateFiles, StateFile, stateFilesIn } from './state/state-file.ts';
 export { isWindows } from './state/windows.ts';
 export { oneLine, plainText } from './text/plain-text.ts';
+export { sha256 } from './text/sha256.ts';
 export { ideApps, isConversationId } from './transcript/agy-folder.ts';
 export { type ListedArtifact, listArtifacts, readArtifact } from './transcript/artifacts.ts';
 export { listConversations } from './transcript/list-conversations.ts';
@@ -71,5 +72,5 @@ export type { Review, Turn } from './turn/turn.ts';
 export { describeSpending, type Spending, spentToday } from './usage/budget.ts';
 export { describeSummary, shortCount } from './usage/describe-summary.ts';
 export { fetchQuota } from './usage/fetch-quota.ts';
-export { describeQuota, type QuotaReading, readQuota, runsOutAt } from './usage/quota.ts';
+export { describeQuota, type QuotaReading, quotaFile, readQuota, runsOutAt } from './usage/quota.ts';
 export { type Stats, summarise } from './usage/stats.ts';

@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
+import { sha256 } from '@opencode-agy/engine';
 import type { AnswerPart, Entry, Part } from './history.ts';
 import { RecentHashes } from './recent-hashes.ts';
 
 const ofMessages = new RecentHashes();
 const ofAnswers = new RecentHashes();
 
-export const sha256 = (text: string): string => createHash('sha256').update(text).digest('base64url');
-
-export const hashSummary = (summary: string): string => sha256(summary.trim());
+export const hashSummary = (summary: string): string => sha256(summary.trim(), 'base64url');
 
 /** `filesByName` is for a client that withholds an attachment from some models: there only its name can count. */
 export function hashParts(parts: Part[], { filesByName = false } = {}): string {
@@ -34,7 +33,7 @@ export function hashAnswers(entries: Entry[], lastText?: TextHash): string {
       if (part.type === 'result' && !part.byAgy) all += hashParts(part.content);
     }
   }
-  return sha256(all);
+  return sha256(all, 'base64url');
 }
 
 function hashText(answer: AnswerPart[]): string {

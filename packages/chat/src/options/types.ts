@@ -1,4 +1,5 @@
 // The options as users write them. The build copies these types into the published ones.
+import type { AccountOptions } from '@opencode-agy/engine';
 
 /** See docs/configuration.md. */
 export interface AgyOptions {
@@ -39,17 +40,6 @@ export interface LaneOptions {
   dailyCap?: number;
   maxQueue?: number;
   queueTimeoutMs?: number;
-}
-
-export interface AccountOptions {
-  auth: 'login' | 'api-key' | 'enterprise' | 'business';
-  apiKeyEnv?: string;
-  baseUrl?: string;
-  project?: string;
-  location?: string;
-  tools?: AgyOptions['tools'];
-  automation?: boolean;
-  dailyBudgetUsd?: number;
 }
 
 export interface ModelOptions {

@@ -63,14 +63,14 @@ const toJson = ({ account, quota, today, error }: AccountUse): object => ({
 function describe({ account, quota, today }: AccountUse, isNamed: boolean): string[] {
   return [
     ...(isNamed ? [paint('cyan', `${account} account`)] : []),
-    ...(quota ? describeQuota(quota, Date.now()).map(fit).map(colour) : []),
+    ...(quota
+      ? describeQuota(quota, Date.now())
+          .map((line) => wrap(line))
+          .map(colour)
+      : []),
     ...(today ? [`${describeSpending(today)} ${paint('dim', '(an estimate)')}`] : []),
   ];
 }
-
-/** A narrow terminal would break the line inside a date. */
-const fit = (line: string): string =>
-  line.replace(/^( *)(.*)/, (_, indent, rest) => indent + wrap(rest, indent.length));
 
 function colour(line: string, index: number, lines: string[]): string {
   if (index === lines.length - 1) return paint('dim', line);

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
-import { plainText, realPath, StateFile } from '@opencode-agy/engine';
+import { plainText, realPath, StateFile, sha256 } from '@opencode-agy/engine';
 import { type ConfigSource, isObject, projectRoot } from '@opencode-agy/opencode-adapter';
 import * as z from 'zod/mini';
 import { canAsk, confirm } from '../terminal/ask.ts';
 import { warn, withTilde } from '../terminal/output.ts';
 import { ConfigFile } from './config-file.ts';
-import { digest } from './digest.ts';
 import { type OptionPlace, optionPlaces } from './option-places.ts';
 
 /** An option of a project's that can run code, send a key elsewhere, or move what we write and delete. */
@@ -51,7 +50,7 @@ export class Trust {
 
   /** `stateDir` must not come from the project. */
   constructor(stateDir: string) {
-    this.file = new StateFile(join(stateDir, 'trusted', `${digest(currentProject())}.json`), z.array(z.string()));
+    this.file = new StateFile(join(stateDir, 'trusted', `${sha256(currentProject())}.json`), z.array(z.string()));
   }
 
   /** Asks about the values that are new. `--yes` is no answer, since a script that passes it has not seen them. */
@@ -73,7 +72,7 @@ export class Trust {
   }
 }
 
-const idOf = ({ keys, value }: RiskyOption): string => digest(JSON.stringify([keys, value]));
+const idOf = ({ keys, value }: RiskyOption): string => sha256(JSON.stringify([keys, value]));
 
 /** As the file spells it, because a variable that is filled in may hold a key. So may any value of `env`. */
 function describe({ place: { source, path }, keys, value }: RiskyOption): string {

@@ -1,11 +1,10 @@
 // Taking an entry out cannot tell whether the file, its list or a line break was there before. So `setup` notes it.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { realPath, StateFile } from '@opencode-agy/engine';
+import { realPath, StateFile, sha256 } from '@opencode-agy/engine';
 import { diffChars } from 'diff';
 import * as z from 'zod/mini';
 import type { ConfigFile } from './config-file.ts';
-import { digest } from './digest.ts';
 
 const undoSchema = z.object({
   /** Of the file as it was saved. */
@@ -16,13 +15,13 @@ const undoSchema = z.object({
 type Undo = z.infer<typeof undoSchema>;
 
 const undoFile = (stateDir: string, { path }: ConfigFile): StateFile<Undo> =>
-  new StateFile(join(stateDir, 'setup', `${digest(realPath(path))}.json`), undoSchema);
+  new StateFile(join(stateDir, 'setup', `${sha256(realPath(path))}.json`), undoSchema);
 
 /** For a file that has only been added to. */
 export function noteUndo(stateDir: string, file: ConfigFile): void {
   const { original, text } = file;
   const pieces = original === undefined ? undefined : piecesOf(original, text);
-  undoFile(stateDir, file).write({ digest: digest(text), pieces });
+  undoFile(stateDir, file).write({ digest: sha256(text), pieces });
 }
 
 /** Puts the file back as it was before `setup`. False if anything has changed it since. */
@@ -31,7 +30,7 @@ export function undo(stateDir: string, file: ConfigFile): boolean {
   const stored = undoFile(stateDir, file);
   const noted = stored.read();
   stored.remove();
-  if (noted?.digest !== digest(original)) return false;
+  if (noted?.digest !== sha256(original)) return false;
   const before = noted.pieces?.map((piece) => (typeof piece === 'string' ? piece : original.slice(...piece)));
   if (before) file.save(before.join(''));
   else rmSync(path);

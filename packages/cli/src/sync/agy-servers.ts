@@ -1,15 +1,14 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { orUndefined, realPath } from '@opencode-agy/engine';
+import { orUndefined, realPath, sha256 } from '@opencode-agy/engine';
 import { isObject, readAgyServers } from '@opencode-agy/opencode-adapter';
 import { ConfigFile } from '../config/config-file.ts';
-import { digest } from '../config/digest.ts';
 import type { Server } from './convert-server.ts';
 import type { Change } from './plan.ts';
 
 /** The order of keys does not count, since agy writes the whole file again when it changes one server. */
 export const markOfEntry = (entry: unknown): string =>
-  digest(
+  sha256(
     JSON.stringify(entry, (_, value) =>
       isObject(value) ? Object.fromEntries(Object.entries(value).sort(byKey)) : value,
     ),

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { breakAtSpaces } from '@opencode-agy/engine/break-at-spaces';
 
 const styles = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 const { stdout, env } = process;
@@ -31,8 +32,7 @@ export const printStep = (mark: keyof typeof marks, text: string): void => print
 export function wrap(text: string, indent = 0): string {
   if (!stdout.isTTY) return text;
   const width = Math.max(30, Math.min(stdout.columns || 80, 100) - indent);
-  const lines = text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
-  return lines.join(`\n${' '.repeat(indent)}`);
+  return breakAtSpaces(text, width).replaceAll('\n', `\n${' '.repeat(indent)}`);
 }
 
 export const withTilde = (path: string): string =>

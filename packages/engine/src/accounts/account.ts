@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { AccountOptions, EngineConfig } from '../config/config.ts';
+import type { AccountOptions } from '../config/account-options.ts';
+import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { keepSecret } from '../text/secrets.ts';
 

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { isWindows } from '../state/windows.ts';
+import { sha256 } from '../text/sha256.ts';
 
 /** Skills, MCP servers and rules. Settings, conversations and the sign-in are not among them. */
 const folders = ['config', 'skills', join('antigravity-cli', 'skills')];
@@ -32,5 +32,4 @@ function renewCopy(source: string, path: string): void {
   if (copy !== old) writeFileSync(path, copy);
 }
 
-const signed = (text: string): string =>
-  `${text}\n<!-- opencode-agy copy ${createHash('sha256').update(text).digest('hex').slice(0, 12)} -->\n`;
+const signed = (text: string): string => `${text}\n<!-- opencode-agy copy ${sha256(text).slice(0, 12)} -->\n`;

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { day } from '../state/prune.ts';
 import { pruneStateFiles, StateFile } from '../state/state-file.ts';
+import { sha256 } from '../text/sha256.ts';
 
 const schema = z.array(z.object({ name: z.string(), description: z.optional(z.string()) }));
 
@@ -22,6 +22,6 @@ export function cacheCommands(stateDir: string, directory: string, commands: Agy
 }
 
 function fileOf(stateDir: string, directory: string): StateFile<AgyCommand[]> {
-  const name = createHash('sha256').update(directory).digest('hex').slice(0, 32);
+  const name = sha256(directory).slice(0, 32);
   return new StateFile(join(stateDir, 'commands', `${name}.json`), schema);
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -7,12 +7,13 @@ import { orUndefined } from '../errors/or-undefined.ts';
 import { pidExists } from '../state/holder.ts';
 import { readText } from '../state/small-file.ts';
 import { isWindows, whenFree } from '../state/windows.ts';
+import { sha256 } from '../text/sha256.ts';
 
 /** A file's text, or a folder's entries. */
 export type Tree = { [name: string]: string | Tree };
 
 // A state folder may be shared between machines, whose process ids mean nothing here.
-const machine = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
+const machine = sha256(hostname()).slice(0, 8);
 const ownName = new RegExp(`^agy-${machine}-(\\d+)-[0-9a-f]{12}$`);
 const swept = new Set<string>();
 

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import type { AccountOptions } from './account-options.ts';
 import type { LimitOptions } from './limits.ts';
 
 export interface EngineConfig {
@@ -30,18 +31,6 @@ export interface EngineConfig {
   fallback: string[];
   /** By `<model>` or `<account>/<model>`. */
   models: Record<string, { cost?: Rates }>;
-}
-
-export interface AccountOptions {
-  auth: 'login' | 'api-key' | 'enterprise' | 'business';
-  apiKeyEnv?: string;
-  baseUrl?: string;
-  /** Where the Gemini Enterprise licence of a `business` account is. */
-  project?: string;
-  location?: string;
-  tools?: 'agy' | 'both' | 'opencode';
-  automation?: boolean;
-  dailyBudgetUsd?: number;
 }
 
 /** In dollars for a million tokens. */

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { StateFile } from '../state/state-file.ts';
+import { sha256 } from '../text/sha256.ts';
 
 /** Headless agy has no flag for instructions. They go into a message, and only when the conversation lacks them. */
 export class StandingInstructions {
@@ -15,14 +15,12 @@ export class StandingInstructions {
   news(instructions = ''): string | undefined {
     const told = this.told.read();
     if (!instructions) return told && 'The standing instructions that the user gave earlier no longer apply.';
-    if (told === hash(instructions)) return undefined;
+    if (told === sha256(instructions)) return undefined;
     return `The user's standing instructions for this conversation, in place of any earlier ones:\n<instructions>\n${instructions}\n</instructions>`;
   }
 
   noteHeard(instructions = ''): void {
     if (!instructions) this.told.remove();
-    else if (this.told.read() !== hash(instructions)) this.told.write(hash(instructions));
+    else if (this.told.read() !== sha256(instructions)) this.told.write(sha256(instructions));
   }
 }
-
-const hash = (text: string): string => createHash('sha256').update(text).digest('hex');

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../text/sha256.ts';
 import { plainSchema } from './plain-schema.ts';
 
 /** One of the caller's own tools. */
@@ -81,6 +81,6 @@ export class ToolList {
 
 function safeName(name: string): string {
   if (/^[\w-]+$/.test(name) && name.length <= longestName && name !== resultTool && name !== moreTools) return name;
-  const mark = createHash('sha256').update(name).digest('hex').slice(0, 6);
+  const mark = sha256(name).slice(0, 6);
   return `${name.replace(/[^\w-]/g, '_').slice(0, longestName - 7)}_${mark}`;
 }

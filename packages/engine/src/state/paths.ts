@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { sha256 } from '../text/sha256.ts';
 import { isWindows, plainWindowsPath } from './windows.ts';
 
 const maxPathLength = 4096;
@@ -18,7 +18,7 @@ export function fileName(id: string): string {
     ? id.replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
     : undefined;
   if (escaped !== undefined && escaped.length <= 200) return escaped;
-  return `${id.slice(0, 40).replace(/[^\w-]/g, '_')}~${createHash('sha256').update(id, 'utf16le').digest('hex')}`;
+  return `${id.slice(0, 40).replace(/[^\w-]/g, '_')}~${sha256(Buffer.from(id, 'utf16le'))}`;
 }
 
 /** Where a path really leads, even if the file or a link's target does not exist yet. Throws if it is too long. */

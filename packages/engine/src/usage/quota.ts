@@ -98,5 +98,5 @@ function toWindow(data: z.infer<typeof bucket> & { name: string }): QuotaWindow 
   return { group: oneLine(data.name, 60), window: oneLine(data.window ?? data.id ?? '', 24), remaining, resetsAt };
 }
 
-const quotaFile = (stateDir: string, account: string): StateFile<QuotaReading> =>
+export const quotaFile = (stateDir: string, account: string): StateFile<QuotaReading> =>
   new StateFile(join(stateDir, 'quota', `${fileName(account)}.json`), quotaReading);

@@ -1,5 +1,5 @@
-import { type ChatRequest, type Chats, type History, hashAnswers, hashParts, sha256 } from '@opencode-agy/chat';
-import { type Account, route } from '@opencode-agy/engine';
+import { type ChatRequest, type Chats, type History, hashAnswers, hashParts } from '@opencode-agy/chat';
+import { type Account, route, sha256 } from '@opencode-agy/engine';
 import { LRUCache } from 'lru-cache';
 import { Failure } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';

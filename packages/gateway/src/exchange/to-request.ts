@@ -1,5 +1,5 @@
-import { type ChatRequest, type Policy, sha256, toContent } from '@opencode-agy/chat';
-import { AgyError } from '@opencode-agy/engine';
+import { type ChatRequest, type Policy, toContent } from '@opencode-agy/chat';
+import { AgyError, sha256 } from '@opencode-agy/engine';
 import { badRequest } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';
 import type { Identity } from './identify.ts';
@@ -24,7 +24,7 @@ const onlyClientTools: Policy = {
  * is a chat of its own.
  */
 const chatId = ({ session }: Identity, { entries }: Screen): string | undefined =>
-  session && `gateway-${sha256(`${session}\0${entries[0]?.hash}`)}`;
+  session && `gateway-${sha256(`${session}\0${entries[0]?.hash}`, 'base64url')}`;
 
 /** A request in the chat layer's terms. */
 export function toRequest(

@@ -1,8 +1,9 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import { sha256 } from '@opencode-agy/engine';
 import { Failure } from '../format/failure.ts';
 
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+const digest = (text: string): Buffer => Buffer.from(sha256(text));
 
 /** Returns a check that throws unless a request comes from a local program that has the key. */
 export function guard(key: string): (request: IncomingMessage) => void {

@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { orUndefined, stateHome } from '@opencode-agy/engine';
+import { orUndefined, sha256, stateHome } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 import type { Call } from './read-call.ts';
 
@@ -44,5 +43,4 @@ export function adoptFromBridge(
   return { conversationId, heard: hashes ? places.filter((place) => place < hashes.length).length : answered };
 }
 
-const bridgeHash = (message: unknown): string =>
-  createHash('sha256').update(JSON.stringify(message)).digest('hex').slice(0, 16);
+const bridgeHash = (message: unknown): string => sha256(JSON.stringify(message)).slice(0, 16);

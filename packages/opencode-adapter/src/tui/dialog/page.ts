@@ -1,7 +1,7 @@
+import { breakAtSpaces } from '@opencode-agy/engine/break-at-spaces';
 import type { KeyEvent, Renderable, ScrollBoxRenderable } from '@opentui/core';
 import { messageOf, type Shell, type Tone } from '../shell.ts';
 import { element } from '../solid.ts';
-import { breakAtSpaces } from './break-at-spaces.ts';
 
 interface Page {
   title: string;
@@ -35,6 +35,7 @@ function drawPage(shell: Shell, { title, note, action }: Page, text: () => strin
   const maxHeight = Math.max(3, Math.floor(renderer.height * 0.75) - 8);
   const [height, setHeight] = solid.createSignal(1);
   const [width, setWidth] = solid.createSignal(0);
+  // The hosts' own wrapping also breaks at hyphens.
   const content = words('text', () => breakAtSpaces(text(), width()));
   const measured = element<Renderable>(solid, 'box', { flexShrink: 0, paddingRight: 1, children: content });
   measured.onSizeChange = () =>

@@ -1,6 +1,6 @@
 import { type FSWatcher, mkdirSync, watch } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { orUndefined } from '@opencode-agy/engine';
+import { basename, dirname } from 'node:path';
+import { orUndefined, quotaFile } from '@opencode-agy/engine';
 import type { Message } from '../protocol.ts';
 import type { Served } from './serve-tui.ts';
 
@@ -17,7 +17,7 @@ export function watchOnce({ adapter, watches }: Served, account: string): void {
     host?.tellTui({ type: 'changed' } satisfies Message);
   };
   // Other OpenCodes and the command line write these too.
-  const files = [engine.limiter(account).path, join(options.stateDir, 'quota', `${encodeURIComponent(account)}.json`)];
+  const files = [engine.limiter(account).path, quotaFile(options.stateDir, account).path];
   const watchers = files.map((path) => orUndefined(() => watchFile(path, onChange)));
   const stop = (): void => {
     watches.delete(account);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { breakAtSpaces } from '../../src/tui/dialog/break-at-spaces.ts';
+import { breakAtSpaces } from '../src/text/break-at-spaces.ts';
 
 test.each([
   ['  weekly, resets on 2027-01-31 at 14:05', '  weekly, resets on\n  2027-01-31 at 14:05'],

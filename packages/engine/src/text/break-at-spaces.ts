@@ -1,4 +1,4 @@
-/** The hosts' own wrapping also breaks at hyphens, and so inside dates and ids. A line keeps its indentation. */
+/** Wraps text, but never inside a date, an id or a path. A line keeps its indentation. */
 export function breakAtSpaces(text: string, width: number): string {
   if (width < 20) return text;
   const breakLine = (line: string): string => {
