@@ -59,10 +59,14 @@ export function forOpenCode2({ id: sessionId, title, directory, modelId, message
   const place = { projectID: 'global', location: { directory } };
   return {
     info: { id: sessionId, title, agent, model, ...place, ...unused, time: timesOf(messages) },
-    messages: messages.map(({ id, role: type, at, parts }) =>
+    messages: messages.flatMap(({ id, role: type, at, parts }): object[] =>
       type === 'user'
-        ? { id, type, text: parts[0]?.text, time: { created: at } }
-        : { id, type, agent, model, content: parts, ...finished(at) },
+        ? [{ id, type, text: parts[0]?.text, time: { created: at } }]
+        : [
+            { id, type, agent, model, content: parts, ...finished(at) },
+            // Without this mark the host takes the whole chat for one turn, and times the next answer from its start.
+            { id: `${id}0`, type: 'idle', outcome: 'succeeded', time: { created: at } },
+          ],
     ),
   };
 }
