@@ -91,6 +91,8 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name at 80×24, from a tarbal
     await tui.see('Link to a new chat');
     await tui.keys('Enter');
     await tui.see('Linked.');
+    await user.gone('Ask anything');
+    await tui.see('Build · ');
     await user.send('go on');
     const { conversationId } = rig.sim.prompts()[0] ?? {};
     const heard = await until('the second prompt', () => rig.sim.prompts()[1]);

@@ -220,6 +220,9 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
     await tui.see(`Conversation ${id()}`);
     await user.pick('Import as a chat');
     await tui.see('Imported.');
+    // The toast can come before the host has loaded the chat, and has a prompt to type in.
+    await user.gone('planned');
+    await tui.see('echo: linked again');
     await user.send('imported now');
     await tui.see('echo: imported now');
     expect(rig.sim.prompts().at(-1)).toMatchObject({ conversationId: id(), text: 'imported now' });

@@ -59,7 +59,8 @@ export async function startTui(launch: Launch, { args = [], width = 140, height 
       await tmux('send-keys', '-H', ...[...Buffer.from(text)].map((byte) => byte.toString(16)));
     },
     async keys(...keys) {
-      for (const key of keys) await tmux('send-keys', key);
+      // In one write, since a host forgets its leader key when the screen changes before the next key.
+      await tmux('send-keys', ...keys);
     },
     screen,
     see(wanted, timeoutMs) {
