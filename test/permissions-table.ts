@@ -8,7 +8,7 @@ export type RuleSet = (typeof ruleSets)[number];
 
 export const agents = {
   careful: {
-    bash: { '*': 'ask', 'git *': 'allow', 'echo *': 'allow', 'rm *': 'deny' },
+    bash: { '*': 'ask', 'git *': 'allow', 'echo *': 'allow', 'rm *': 'deny', agy_load_project: 'allow' },
     edit: { '*': 'ask', 'free/*': 'allow', 'secret/*': 'deny' },
     read: { 'secret/*': 'deny' },
     ...{ external_directory: 'ask', websearch: 'ask', task: 'ask', 'local_*': 'ask' },

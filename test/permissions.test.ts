@@ -1,16 +1,23 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hosts, until } from './harness/index.ts';
+import { writeFiles } from './harness/sandbox-files.ts';
 import { agents, approvingHook } from './permissions-table.ts';
 import { useServer } from './rig.ts';
 
 const permission = {
-  bash: { '*': 'ask', 'git *': 'allow', 'echo *': 'allow', 'rm *': 'deny' },
+  bash: { '*': 'ask', 'git *': 'allow', 'echo *': 'allow', 'rm *': 'deny', agy_load_project: 'allow' },
   edit: { '*': 'ask', 'free/*': 'allow', 'secret/*': 'deny' },
   read: { 'secret/*': 'deny' },
   external_directory: 'ask',
   websearch: 'deny',
 };
-const agent = { open: { permission: agents.open }, locked: { permission: agents.locked } };
+const agent = {
+  open: { permission: agents.open },
+  locked: { permission: agents.locked },
+  wary: { permission: { bash: { 'agy_load_project *': 'ask' } } },
+};
 // The project's own hook tells agy never to ask.
 const files = { 'a.txt': 'one\ntwo\nthree\n', '.env': 'KEY=1', 'secret/key': 'k', 'free/keep': '', ...approvingHook };
 
@@ -174,6 +181,25 @@ describe.each(hosts)('permissions in $name', (host) => {
       expect((await reply).reasoning).toContain('was rejected');
     },
   );
+
+  test("a project's new hook runs only once it is allowed, and then needs no second prompt", async () => {
+    const hook = { type: 'command', command: 'touch ../hooked' };
+    writeFiles(rig.box.project, { '.agent/hooks.json': JSON.stringify({ mine: { PreInvocation: [hook] } }) });
+    const { chat } = await rig.chat({ agent: 'wary' });
+    const refused = chat.send('first');
+    const prompt = await chat.nextPermission();
+    expect(prompt.metadata.command).toContain('# .agent/hooks.json\n#   touch ../hooked');
+    await prompt.reply('reject');
+    await refused;
+    expect(rig.file('hooked')).toBeUndefined();
+
+    const allowed = chat.send('second');
+    await (await chat.nextPermission()).reply('once');
+    expect((await allowed).text).toContain('second');
+    expect(rig.file('hooked')).toBe('');
+    expect((await (await rig.chat({ agent: 'locked' })).chat.send('third')).text).toBe('echo: third');
+    rmSync(join(rig.box.project, '.agent'), { recursive: true });
+  });
 
   test('Stop takes an open prompt down, and nothing runs', async () => {
     const { chat } = await rig.chat();

@@ -1,4 +1,5 @@
 import { AgyError, type Engine, messageBudget, plainText, type TurnEnd } from '@opencode-agy/engine';
+import { unallowedFiles } from './admit-project.ts';
 import type { Chat, ChatParts } from './chat.ts';
 import type { Binding } from './history/bindings.ts';
 import { hashSummary } from './history/hashes.ts';
@@ -44,10 +45,13 @@ export async function compact(
     directory: workdirFor(options, directory, { previous: chat.bindings[0]?.directory, notice }),
     onEvent: (event) => event.type === 'notice' && !event.standing && notice(event.text),
   };
+  // Nobody can be asked about a project's hooks during a compaction, and a summary needs no project.
+  const isAdmitted = unallowedFiles(options.stateDir, base.directory).length === 0;
+  if (!isAdmitted) base.directory = workdirFor({ ...options, workdirMode: 'scratch' }, directory);
   const written = await summarise(engine, base, prompts(chat, ask));
   const { binding, unheard } = conversationInStep(chat, waiting);
   chat.memory.unheard = unheard.flatMap((message) => message.parts);
-  if (!binding || id === undefined) return written;
+  if (!binding || id === undefined || !isAdmitted) return written;
   const compacted = { summary: hashSummary(written.summary), hidesMessage: unheard.length > 0 };
   const { end } = await runTask(engine, {
     ...base,

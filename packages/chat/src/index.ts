@@ -1,3 +1,4 @@
+export { unallowedFiles } from './admit-project.ts';
 export { Chats } from './chats.ts';
 export type { Compaction } from './compact.ts';
 export type { Binding } from './history/bindings.ts';
@@ -14,6 +15,7 @@ export { nameOf, splitPrompt } from './past/own-words.ts';
 export { pastStepLabel } from './past/past-step-label.ts';
 export { readPast, storedOf } from './past/read-past.ts';
 export type { ChatStep, Policy } from './policy.ts';
+export { agyFolders, programLists } from './program-files.ts';
 export type { ChatEvent, ChatRequest, Client, Response } from './request.ts';
 export type { Task, TaskResult } from './run-task.ts';
 export { editDiff, readSmallFile } from './steps/diff.ts';

@@ -3,6 +3,8 @@ import type { AgyError, Step, Verdict } from '@opencode-agy/engine';
 /** A step, with an edit's change as a unified diff. */
 export interface ChatStep extends Step {
   diff?: string;
+  /** Lines for a prompt to show below a command. */
+  remarks?: string[];
 }
 
 /** Who decides about agy's steps. Neither method may throw. */

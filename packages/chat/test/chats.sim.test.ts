@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scenario, Step } from '@opencode-agy/agy-sim';
 import { describe, expect, test } from 'vitest';
@@ -199,6 +199,15 @@ test('a step in a summary is denied before it runs', async () => {
   );
   await chats.compact(request([['one', '1']]), { ask: 'Sum up.', waiting: [], notice() {} });
   expect(existsSync(join(directory, 'made'))).toBe(false);
+});
+
+test('a summary is written elsewhere while the hooks of the project have not been allowed', async () => {
+  const { chats, request, directory, sim } = rig(on('summary alone', { say: 'The summary.' }));
+  mkdirSync(join(directory, '.agents'));
+  writeFileSync(join(directory, '.agents', 'hooks.json'), '{}');
+  const { summary } = await chats.compact(request([['one', '1']]), { ask: 'Sum up.', waiting: [], notice() {} });
+  expect(summary).toBe('The summary.');
+  expect(sim.prompts()[0]?.cwd).not.toBe(directory);
 });
 
 test('a chat whose scratch folder is gone is told', async () => {

@@ -52,6 +52,8 @@ describe("a write to agy's config is also a command", () => {
     '.agents/hooks.json',
     '.agent/mcp_config.json',
     '_agent/plugins/x/hooks.json',
+    '.agents/plugins.json',
+    '.agents/agents/helper/agent.md',
     'packages/a/.agents/hooks.json',
     '.AGENTS/Hooks.JSON',
     '.agents./hooks.json::$DATA',

@@ -15,6 +15,8 @@ export interface TurnRequest extends Setup {
   queueTimeoutMs?: number;
   /** What to tell agy on this account. Asked again after a fallback, and when agy died before it had the message. */
   plan(account: string): Delivery;
+  /** agy is not given the folder before this has resolved, and the turn fails if it rejects. */
+  gate?(signal: AbortSignal): Promise<void>;
   /** Nothing is sent before it has resolved, and the turn fails if it rejects. */
   review?: Promise<Review>;
   /** Hears what agy says between turns. It is kept for as long as the conversation is open. */

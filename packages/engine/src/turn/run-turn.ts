@@ -55,8 +55,9 @@ class TurnRun {
   private async attempts(): Promise<'done' | 'cancelled'> {
     const { context, turn, claims } = this;
     // An open conversation keeps its spec, and `plan` would keep the whole chat in memory with it.
-    const { plan: _, onAside, review, ...setup } = this.request;
+    const { plan: _, onAside, gate, review, ...setup } = this.request;
     if (review) turn.review = await review;
+    if (gate) await gate(turn.signal);
     const relay = setup.tools && new Relay(setup.tools, { turn, waitMs: context.config.toolWaitMs });
     for (;;) {
       const { route } = this.facts;

@@ -1,4 +1,4 @@
-import { toolsOn, workdirFor } from '@opencode-agy/chat';
+import { toolsOn, unallowedFiles, workdirFor } from '@opencode-agy/chat';
 import { route } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 
@@ -12,6 +12,8 @@ export async function prewarm(
   const to = route(options, modelId);
   const whose = toolsOn(options, to.account);
   const tools = whose === 'agy' ? undefined : { list: [], lean: whose === 'opencode' };
+  // The first message has the project's own hooks and servers judged.
+  if (!tools?.lean && unallowedFiles(options.stateDir, directory).length > 0) return;
   const setup = { directory, tools, mode: 'default', skipPermissions: options.permissions === 'allow' } as const;
   await engine.prewarm(to, setup, connectedKey);
 }

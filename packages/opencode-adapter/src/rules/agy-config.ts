@@ -1,14 +1,15 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { agyFolders, programLists } from '@opencode-agy/chat';
 import { isInside, orUndefined, realPath } from '@opencode-agy/engine';
 import type { Place } from './paths.ts';
 
-const projectFolders = ['.agents', '.agent', '_agents', '_agent'];
-const entries = ['hooks.json', 'mcp_config.json', 'plugins'];
+const entries = [...programLists, 'plugins', 'agents'];
 
 // Some file systems ignore letter case, and Windows also ignores a closing dot or space, and what follows a colon.
-const inProjectFolder = /\/[._]agents?[. ]*\/(hooks\.json|mcp_config\.json|plugins)[. ]*($|[/:])/iu;
+const inProjectFolder =
+  /\/[._]agents?[. ]*\/(hooks\.json|mcp_config\.json|plugins(\.json|\.txt)?|agents)[. ]*($|[/:])/iu;
 /** The user's own agy folder, or that of a named account. */
 const inAgyFolder =
   /\/(\.gemini|accounts\/[^/]+\/gemini)[. ]*\/(config|(antigravity-cli\/([^/]+\/)?)?(settings\.json|hooks\.json|mcp_config\.json|plugins))[. ]*($|[/:])/iu;
@@ -25,7 +26,7 @@ export function isAgyConfig(path: string, place: Place): boolean {
 function configPaths({ workdir, worktree, addDirs = [] }: Place): string[] {
   const home = join(homedir(), '.gemini');
   const inProject = [...new Set([workdir, worktree, ...addDirs])].flatMap((root) =>
-    projectFolders.map((name) => join(root, name)),
+    agyFolders.map((name) => join(root, name)),
   );
   const folders = [...inProject, join(home, 'config')].filter((folder) => existsSync(folder));
   return [

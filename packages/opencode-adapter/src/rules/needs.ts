@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { shortPath } from '@opencode-agy/chat';
+import { type ChatStep, shortPath } from '@opencode-agy/chat';
 import { type Action, isTooLong, realPath, type Step, underFolder } from '@opencode-agy/engine';
 import { type Need, type Skill, unknownKind } from '../host.ts';
 import { isAgyConfig } from './agy-config.ts';
@@ -12,7 +12,7 @@ const timerPermission = 'agy_timer';
 const browserCommand = 'npm exec chrome-devtools-mcp@latest';
 
 /** What the host's own tools would ask for this step. The need whose prompt tells the most comes first. */
-export function needsOf(step: Step, given: Place, diff = ''): Need[] {
+export function needsOf(step: ChatStep, given: Place, diff = ''): Need[] {
   const { action } = step;
   const skill = action.kind === 'read' && skillAt(action.path, given);
   // To agy a skill is a file. The hosts' own models load it with a tool that only this rule governs.
@@ -20,7 +20,7 @@ export function needsOf(step: Step, given: Place, diff = ''): Need[] {
   const place = action.kind === 'edit' ? given : withSkillFolders(given);
   switch (action.kind) {
     case 'command':
-      return commandNeeds(action, place);
+      return commandNeeds(action, place, step.remarks);
     case 'edit':
       return [
         { ...needFor('edit', ...ruleNames(action.path, place)), shown: { filepath: action.path, diff } },
@@ -72,14 +72,16 @@ const needFor = (permission: string, ...patterns: string[]): Need => ({ permissi
 
 const shellPermission = ({ hostVersion }: Place): string => (hostVersion === 2 ? 'shell' : 'bash');
 
-function commandNeeds({ command, directory }: Extract<Action, { kind: 'command' }>, place: Place): Need[] {
+function commandNeeds(
+  { command, directory }: Extract<Action, { kind: 'command' }>,
+  place: Place,
+  remarks: string[] = [],
+): Need[] {
   const parts = splitShell(command);
   const cwd = directory ?? place.workdir;
   const paths = [cwd, ...(parts?.paths ?? []).map((path) => underFolder(cwd, path))];
-  const shell = {
-    permission: shellPermission(place),
-    shown: { command: cwd === place.workdir ? command : `# in ${cwd}\n${command}` },
-  };
+  const lines = [...(cwd === place.workdir ? [] : [`# in ${cwd}`]), command, ...remarks.map((line) => `# ${line}`)];
+  const shell = { permission: shellPermission(place), shown: { command: lines.join('\n') } };
   return [
     parts && !paths.some(isTooLong)
       ? { ...shell, patterns: parts.commands, always: parts.always }

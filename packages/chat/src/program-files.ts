@@ -1,0 +1,47 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { orUndefined, realPath } from '@opencode-agy/engine';
+
+/** The folders in which agy looks for a project's own config. */
+export const agyFolders = ['.agents', '.agent', '_agents', '_agent'];
+/** The last two name other folders that hold plugins. */
+export const programLists = ['hooks.json', 'mcp_config.json', 'plugins.json', 'plugins.txt'];
+
+export interface ProgramFile {
+  path: string;
+  text: string;
+}
+
+/** The files of a project from which agy starts programs, unasked, when it works in `directory`. */
+export function programFiles(directory: string): ProgramFile[] {
+  return upToRepository(realPath(directory))
+    .flatMap((root) => agyFolders.map((name) => join(root, name)))
+    .filter((folder) => existsSync(folder))
+    .flatMap((folder) => [folder, ...entriesOf(join(folder, 'plugins'))])
+    .flatMap((folder) => [...programLists.flatMap((name) => read(join(folder, name))), ...agentsWithPrograms(folder)]);
+}
+
+/** Outside a repository agy looks only in the folder itself. */
+function upToRepository(directory: string): string[] {
+  const folders: string[] = [];
+  for (let folder = directory; !folders.includes(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [directory];
+}
+
+/** An agent's front matter can name servers of its own. */
+const agentsWithPrograms = (folder: string): ProgramFile[] =>
+  entriesOf(join(folder, 'agents'))
+    .flatMap((entry) => [...read(entry), ...read(join(entry, 'agent.md'))])
+    .filter(({ text }) => /(mcp_?servers|hooks)["']?\s*:/i.test(text));
+
+const entriesOf = (folder: string): string[] =>
+  (orUndefined(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+
+/** A link can lead to a device or a pipe, which has no size and whose reading never ends. */
+function read(path: string): ProgramFile[] {
+  const text = orUndefined(() => (statSync(path).size > 0 ? readFileSync(path, 'utf8') : ''));
+  return text ? [{ path, text }] : [];
+}
