@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Step } from '@opencode-agy/agy-sim';
 import { spentToday, summarise, type TurnEnd } from '@opencode-agy/engine';
@@ -22,9 +22,20 @@ function onKey(steps: Step[], { dailyBudgetUsd, ...options }: AgyOptions & { dai
   const made = rig({ rules: [{ when: '', steps }] }, { accounts, models: { [flash]: { cost: price } }, ...options });
   const run = async (
     model = flash,
-    { chats = made.chats, account = 'key', signal = undefined as AbortSignal | undefined } = {},
+    {
+      chats = made.chats,
+      account = 'key',
+      signal = undefined as AbortSignal | undefined,
+      conversation = '' as string | undefined,
+    } = {},
   ): Promise<TurnEnd> => {
-    const task = { prompt: 'go', directory: made.directory, mode: 'default', author: 'user' } as const;
+    const task = {
+      prompt: 'go',
+      directory: made.directory,
+      mode: 'default',
+      author: 'user',
+      conversation: conversation ? { id: conversation } : undefined,
+    } as const;
     return (await chats.run({ ...task, route: { account, model, reason: 'test' }, policy: allowAll, signal })).end;
   };
   const today = async () => (await spentToday(made.chats.engine, 'key'))?.cost;
@@ -77,13 +88,22 @@ describe("a turn's cost", () => {
   });
 
   test.each<[string, Step[]]>([
-    ['a subagent', [{ subagent: 'look', steps: [{ say: 'found' }] }, { say: 'done' }]],
     ['a failure', [call(20_000, 0, 10), look, { fail: 'Something broke.' }]],
     ['an answer after the prompt', [{ run: 'sleep 0.3', waitMs: 1, waiting: 'wait' }, { say: 'late' }]],
   ])('is incomplete after %s', async (_, steps) => {
     const { cost } = await onKey(steps).run();
     expect(cost?.isIncomplete).toBe(true);
     expect(cost?.usd).toBeGreaterThan(0);
+  });
+
+  test.each(['acp', 'headless'] as const)("has its subagents' calls, each once, over %s", async (transport) => {
+    const free = call(0, 0, 0);
+    const child = { subagent: 'look', steps: [...twoCalls.slice(0, -1), { sayResult: true }] };
+    const { run, today } = onKey([free, child, free, { say: 'done' }], { transport });
+    const first = await run();
+    expect(first.cost).toEqual({ usd: expect.closeTo(twoCallsUsd, 3), isIncomplete: false });
+    await run(flash, { conversation: first.conversationId });
+    expect((await today())?.usd).toBeCloseTo(2 * twoCallsUsd, 3);
   });
 
   test('counts what was used before a Stop', async () => {
@@ -113,6 +133,19 @@ describe('a daily budget', () => {
     const { run, sim } = onKey(twoCalls, { dailyBudgetUsd: 0.01, limits: { interactive: { concurrency: 1 } } });
     await Promise.all([run(), run(), run()]);
     expect(sim.prompts()).toHaveLength(1);
+  });
+
+  test('counts a turn that cannot be logged, and stores it once that works', async () => {
+    const { run, chats, today } = onKey(twoCalls, { dailyBudgetUsd: 0.01 });
+    const log = join(chats.options.stateDir, 'requests');
+    mkdirSync(chats.options.stateDir, { recursive: true });
+    writeFileSync(log, 'in the way');
+    await run();
+    expect((await run()).error?.kind).toBe('limited');
+    rmSync(log);
+    await run();
+    expect((await today())?.usd).toBe(twoCallsUsd);
+    expect(readFileSync(join(log, readdirSync(log)[0] ?? ''), 'utf8')).toContain(`"costUsd":${twoCallsUsd}`);
   });
 
   test('starts again the next day', async () => {
@@ -154,12 +187,12 @@ describe('the stats of everything', () => {
     expect((await sources(chats)).elsewhere?.cost?.usd).toBeCloseTo(twoCallsUsd, 9);
   });
 
-  test("add a subagent, at the price of its parent's model", async () => {
+  test("count a subagent once, and at the price of its parent's model when the log is gone", async () => {
     const { run, chats, today } = onKey([{ subagent: 'look', steps: twoCalls }, { say: 'done' }]);
     await run();
     await today();
-    const found = await sources(chats);
-    expect(Object.keys(found)).toEqual(['requests', 'subagents']);
-    expect(found.subagents?.cost?.usd).toBeGreaterThanOrEqual(twoCallsUsd);
+    expect(Object.keys(await sources(chats))).toEqual(['requests']);
+    rmSync(join(chats.options.stateDir, 'requests'), { recursive: true });
+    expect((await sources(chats)).subagents?.cost?.usd).toBeGreaterThanOrEqual(twoCallsUsd);
   });
 });

@@ -154,7 +154,7 @@ function addInspectCommands(program: Command): void {
   const stats = program
     .command('stats')
     .description('Sum up requests, tokens, cost and speed')
-    .option('--all', "Add subagents and use outside the plugin, from agy's transcripts")
+    .option('--all', "Add use outside the plugin, from agy's transcripts")
     .option('-m, --model <glob>', 'Only these models')
     .option(...account)
     .option('-s, --since <period>', 'Only the last 24h, 7d and so on, or from a date such as 2027-01-31')

@@ -40,6 +40,9 @@ export function resolveAccount(config: EngineConfig, name: string, connectedKey?
 export const allAccounts = (config: EngineConfig, connectedKey?: string): Account[] =>
   accountNames(config).map((name) => readAccount(config, name, connectedKey));
 
+export const agyDirOf = (config: EngineConfig, name: string): string =>
+  name === defaultAccount ? join(homedir(), '.gemini') : join(config.stateDir, 'accounts', name, 'gemini');
+
 function readAccount(config: EngineConfig, name: string, connectedKey?: string): Account {
   // All of them, since any account's agy can come across a key in a file or in our own environment.
   for (const { apiKeyEnv } of [{ apiKeyEnv: 'GEMINI_API_KEY' }, ...Object.values(config.accounts)])
@@ -47,7 +50,7 @@ function readAccount(config: EngineConfig, name: string, connectedKey?: string):
   keepSecret(connectedKey?.trim());
   for (const [variable, value] of Object.entries(config.env)) if (secretName.test(variable)) keepSecret(value);
   if (name === defaultAccount) {
-    return { name, auth: 'login', automation: config.automation, agyDir: join(homedir(), '.gemini') };
+    return { name, auth: 'login', automation: config.automation, agyDir: agyDirOf(config, name) };
   }
   const options = Object.hasOwn(config.accounts, name) ? config.accounts[name] : undefined;
   if (!options) {
@@ -62,7 +65,7 @@ function readAccount(config: EngineConfig, name: string, connectedKey?: string):
     ...options,
     name,
     automation: options.automation ?? options.auth !== 'login',
-    agyDir: join(config.stateDir, 'accounts', name, 'gemini'),
+    agyDir: agyDirOf(config, name),
     apiKey: options.auth === 'api-key' ? key?.trim() : undefined,
   };
 }

@@ -26,7 +26,7 @@ export const shortCost = ({ usd, isIncomplete }: Cost): string =>
   usd === undefined ? 'unknown' : `~${dollars(usd)}${isIncomplete ? '+' : ''}`;
 
 export const costLegend =
-  'Costs are estimates. A + marks one that leaves something out, such as a subagent or a model with no known price.';
+  'Costs are estimates. A + marks one that leaves something out, such as a stopped call or a model with no known price.';
 
 export function describeCost({ usd, isIncomplete }: Cost): string {
   if (usd === undefined) return 'unknown, because no price is known for the model';

@@ -139,9 +139,9 @@ export interface TurnEnd {
   isCut?: boolean;
   error?: AgyError;
   usage: Usage;
-  /** agy has used more than `usage` says, or some of it is a guess. */
+  /** agy has used more than was counted, or some of it is a guess. */
   isIncomplete?: boolean;
-  /** Missing on a subscription, and when nothing was sent. */
+  /** With that of its subagents, which `usage` leaves out. Missing on a subscription, and when nothing was sent. */
   cost?: Cost;
   /** Set once a conversation was open. */
   conversationId?: string;

@@ -46,13 +46,18 @@ const rowSchema = z.object({
   tool_calls: lenient(z.array(z.object({ name: z.string(), args: lenient(z.record(z.string(), z.unknown())) }))),
 });
 
+const linksIn = (parentId: string): string => join('brain', parentId, '.system_generated', 'subagents');
+
+/** It has a file `<id>.json` for each subagent of the conversation. */
+export const linksFolder = (agyDir: string, parentId: string): string | undefined =>
+  isConversationId(parentId) ? locate(agyDir, linksIn(parentId), 'isDirectory') : undefined;
+
 /** The subagents that a conversation has started since a time, oldest first. */
 export async function readSubagentLinks(agyDir: string, parentId: string, since: number): Promise<SubagentLink[]> {
-  const inBrain = join('brain', parentId, '.system_generated', 'subagents');
-  const folder = isConversationId(parentId) && locate(agyDir, inBrain, 'isDirectory');
+  const folder = linksFolder(agyDir, parentId);
   const links: (SubagentLink & { at: number })[] = [];
   for (const name of folder ? await readdir(folder).catch(() => []) : []) {
-    const path = name.endsWith('.json') && locate(agyDir, join(inBrain, name));
+    const path = name.endsWith('.json') && locate(agyDir, join(linksIn(parentId), name));
     const at = path && (await changedAt(path));
     if (!at || at < since) continue;
     const json = await readFile(path, 'utf8').catch(() => '');

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { AgyError } from '../errors/agy-error.ts';
 import { EventQueue } from '../events/event-queue.ts';
 import {
+  type BackgroundJob,
   type Cost,
   noUsage,
   type PermissionRequest,
@@ -27,6 +28,8 @@ export class Turn {
   review?: Review;
   /** The conversations that a message was sent to. */
   readonly sentTo = new Set<string>();
+  /** The latest status of each subagent, by its job's id. */
+  readonly subagents = new Map<string, BackgroundJob['status']>();
   private waits = 0;
   private waitsForJobs = true;
   private onWaiting?: (isWaiting: boolean) => void;
@@ -120,8 +123,7 @@ export class Turn {
   emit(event: Exclude<TurnEvent, TurnEnd>): void {
     if (this.isOver) return;
     if (event.type === 'text') this.result.firstTextMs ??= performance.now() - this.startedAt;
-    // agy leaves a subagent's tokens out of its counts.
-    if (event.type === 'job' && event.job.kind === 'subagent') this.result.isIncomplete = true;
+    if (event.type === 'job' && event.job.kind === 'subagent') this.subagents.set(event.job.id, event.job.status);
     this.deliver(event.type === 'step' ? { type: 'step', step: this.timed(event.step) } : event);
   }
 

@@ -21,19 +21,24 @@ export class LoggedTurns {
   /** By conversation. Rows that name none are filed under their account and each minute that they touch. */
   private readonly spans = new Map<string, Span[]>();
 
-  add({ account, at, latencyMs, conversations }: RequestRecord): void {
+  add({ account, at, latencyMs, conversations, subagents = [] }: RequestRecord): void {
+    for (const [id, first, last] of subagents) this.note(id, [first, last]);
     // A transcript's times are whole seconds.
     const span: Span = [at - (at % 1000), at + latencyMs];
     const keys = [...(conversations ?? [])];
     if (!conversations)
       for (let time = at - (at % minute); time <= Math.min(span[1], at + 1440 * minute); time += minute)
         keys.push(minuteKey(account, time));
-    for (const key of keys) if (!this.spans.get(key)?.push(span)) this.spans.set(key, [span]);
+    for (const key of keys) this.note(key, span);
   }
 
-  has(account: string, conversation: string, at: number): boolean {
+  has(account: string, { id, parent }: StoredCalls, at: number): boolean {
     const covers = (key: string): boolean => !!this.spans.get(key)?.some(([start, end]) => start <= at && at <= end);
-    return covers(conversation) || covers(minuteKey(account, at));
+    return covers(id) || (!parent && covers(minuteKey(account, at)));
+  }
+
+  private note(key: string, span: Span): void {
+    if (!this.spans.get(key)?.push(span)) this.spans.set(key, [span]);
   }
 }
 
@@ -47,14 +52,15 @@ export async function* outsideCalls(
   logged: LoggedTurns,
 ): AsyncGenerator<OutsideCall[]> {
   const all = new Map((await readStoredCalls(stateDir, account)).map((stored) => [stored.id, stored]));
-  for (const { id, parent, runs } of all.values()) {
+  for (const stored of all.values()) {
+    const { parent, runs } = stored;
     const found: OutsideCall[] = [];
     for (const { model: own, from, calls } of runs) {
       const name = own ?? inheritedModel(all, parent, from);
       const model = name ? idOfName(models, name) : 'unknown';
       for (let place = 0; place < calls.length; place += 4) {
         const [at = 0, input = 0, cacheRead = 0, output = 0] = calls.slice(place, place + 4);
-        if (!parent && logged.has(account.name, id, at)) continue;
+        if (logged.has(account.name, stored, at)) continue;
         const usage = { ...noUsage, input, cacheRead, output, context: input + cacheRead };
         found.push({ at, model, usage, isSubagent: parent !== undefined });
       }

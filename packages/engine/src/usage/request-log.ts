@@ -11,18 +11,26 @@ import { type RequestRecord, readRow, startsLikeLog, writeRow } from './request-
 
 const keptDays = 90;
 const logName = /^\d{4}-\d\d-\d\d(\.agy)?\.jsonl$/;
+const mostUnlogged = 20_000;
+/** What the disk has refused, by state folder. It counts towards a budget, and is stored with the next record. */
+const unlogged = new Map<string, RequestRecord[]>();
 const prunedOn = new Map<string, string>();
 
 /** Appends to the file of the record's local day. Never throws. */
 export function logRequest(stateDir: string, record: RequestRecord): void {
-  orUndefined(() => {
-    const folder = join(stateDir, 'requests');
-    const path = join(folder, localDay(record.at));
-    // The newline comes first, so that a line torn by a full disk does not take the next one with it.
-    const line = `\n${writeRow(record)}`;
-    if (!append(`${path}.jsonl`, line)) append(`${path}.agy.jsonl`, line);
-    pruneDaily(folder);
-  });
+  const waiting = [...(unlogged.get(stateDir) ?? []).slice(-mostUnlogged), record];
+  const folder = join(stateDir, 'requests');
+  const refused = waiting.findIndex((next) => !orUndefined(() => store(folder, next)));
+  if (refused < 0) unlogged.delete(stateDir);
+  else unlogged.set(stateDir, waiting.slice(refused));
+  pruneDaily(folder);
+}
+
+function store(folder: string, record: RequestRecord): boolean {
+  const path = join(folder, localDay(record.at));
+  // The newline comes first, so that a line torn by a full disk does not take the next one with it.
+  const line = `\n${writeRow(record)}`;
+  return append(`${path}.jsonl`, line) || append(`${path}.agy.jsonl`, line);
 }
 
 /** The records from `since` on, a day at a time. Torn lines and those of newer versions are skipped. */
@@ -40,6 +48,8 @@ export async function* readRequests(stateDir: string, since = 0): AsyncGenerator
     }
     yield records;
   }
+  const kept = unlogged.get(stateDir);
+  if (kept) yield kept.filter(({ at }) => at >= since);
 }
 
 /** Undefined on a subscription, and for a turn that was never sent. */
@@ -54,7 +64,7 @@ function append(path: string, line: string): boolean {
     withFile(path, 'a+', (file) => {
       const start = Buffer.alloc(32);
       const isOurs = startsLikeLog(start.toString('utf8', 0, readSync(file, start, 0, start.length, 0)));
-      if (isOurs) writeSync(file, line);
+      if (isOurs && writeSync(file, line) < Buffer.byteLength(line)) throw new Error('the line was torn');
       return isOurs;
     }),
   );

@@ -3,6 +3,9 @@ import type { AgyErrorKind } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import type { Usage } from '../events/events.ts';
 
+/** The times of the first and the last of a subagent's model calls that a turn has counted. */
+export type SubagentSpan = [id: string, first: number, last: number];
+
 /** One turn, without its prompt or answer. */
 export interface RequestRecord {
   /** In epoch milliseconds. */
@@ -19,6 +22,7 @@ export interface RequestRecord {
   firstTextMs?: number;
   /** The conversations that it was sent to. Missing in rows of the first version. */
   conversations?: string[];
+  subagents?: SubagentSpan[];
   isIncomplete?: boolean;
   /** At the prices of the time. Missing on a subscription, and when no price was known. */
   costUsd?: number;
@@ -60,6 +64,7 @@ function tidy(record: RequestRecord): RequestRecord {
     latencyMs: duration(record.latencyMs),
     firstTextMs,
     conversations,
+    subagents: record.subagents,
     isIncomplete,
     costUsd,
   };
@@ -89,9 +94,11 @@ function isRecord(value: unknown): value is RequestRecord {
     latencyMs,
     firstTextMs = 0,
     conversations = [],
+    subagents = [],
     costUsd = 0,
   } = value as RequestRecord;
-  if (!usage || !Array.isArray(conversations)) return false;
+  if (!usage || !Array.isArray(conversations) || !Array.isArray(subagents) || !subagents.every(Array.isArray))
+    return false;
   const { input, cacheRead, cacheWrite, output, thinking, context } = usage;
   return (
     [account, model, lane, route, outcome, errorKind].every((text) => typeof text === 'string') &&
