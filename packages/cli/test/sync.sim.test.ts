@@ -122,17 +122,31 @@ describe.concurrent('sync', () => {
     expect(user.read('skills/kept/SKILL.md')).toBe('no front matter');
   });
 
-  test.each([undefined, '{\r\n\t// mine\r\n\t"mcpServers": {\r\n\t\t"mine": { "command": "x" }\r\n\t}\r\n}\r\n'])(
-    '--remove gives back the file %j',
-    async (before) => {
-      const user = userWith({ mcp: { docs: local } });
-      if (before) user.write(before, user.file);
-      await user.sync();
-      expect((await user.sync()).stdout).toContain('Nothing to change');
-      await user.sync('--remove');
-      expect(existsSync(user.file) ? readFileSync(user.file, 'utf8') : undefined).toBe(before);
-    },
-  );
+  test.each([
+    undefined,
+    '',
+    '{"mcpServers":{"mine":{"command":"x"}}}',
+    '{\r  "other": 1\r}\r',
+    '{\r\n\t// mine\r\n\t"mcpServers": {\r\n\t\t"mine": { "command": "x" }\r\n\t}\r\n}\r\n',
+  ])('--remove gives back the file %j', async (before) => {
+    const user = userWith({ mcp: { docs: local } });
+    if (before !== undefined) user.write(before, user.file);
+    await user.sync();
+    user.write({ mcp: { docs: { ...local, command: ['other'] }, more: local } });
+    await user.sync();
+    expect((await user.sync()).stdout).toContain('Nothing to change');
+    await user.sync('--remove');
+    expect(existsSync(user.file) ? readFileSync(user.file, 'utf8') : undefined).toBe(before);
+  });
+
+  test('--remove keeps what the user has added since', async () => {
+    const user = userWith({ mcp: { docs: local } });
+    user.write('{}', user.file);
+    await user.sync();
+    user.write({ mcpServers: { ...user.servers(), mine: copied } }, user.file);
+    await user.sync('--remove');
+    expect(user.servers()).toEqual({ mine: copied });
+  });
 
   test('restores the file when a later step fails', async () => {
     const user = userWith({ mcp: { docs: { ...local, environment: { KEY: 'x' } } } });

@@ -32,8 +32,13 @@ export class AgyServers {
     return this.file.path;
   }
 
-  get isNew(): boolean {
-    return this.file.original === undefined;
+  /** Undefined when there is no file. */
+  get original(): string | undefined {
+    return this.file.original;
+  }
+
+  get text(): string {
+    return this.file.text;
   }
 
   current(name: string): string | undefined {
@@ -41,7 +46,11 @@ export class AgyServers {
   }
 
   /** Adds to `undo` how to take each step back. A file that `isOurs` goes with its last server. */
-  apply(changes: Change<Server>[], isOurs: boolean, undo: (() => void)[]): void {
+  apply(
+    changes: Change<Server>[],
+    { isOurs, restored }: { isOurs: boolean; restored?: string },
+    undo: (() => void)[],
+  ): void {
     if (changes.length === 0) return;
     const { file, path } = this;
     const { original } = file;
@@ -64,7 +73,7 @@ export class AgyServers {
       undo.push(() => chmodSync(target, mode));
     }
     if (isOurs && file.text.replace(/\s/g, '') === '{"mcpServers":{}}') unlinkSync(target);
-    else file.save();
+    else file.save(restored);
     if (original !== undefined) undo.push(() => writeFileSync(target, original, { mode }));
   }
 }

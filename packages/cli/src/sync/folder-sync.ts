@@ -1,5 +1,6 @@
 import { plainText } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
+import { textBefore, undoOf, undoSchema } from '../config/undo.ts';
 import { paint, print, printStep, withTilde } from '../terminal/output.ts';
 import { AgyServers, markOfEntry } from './agy-servers.ts';
 import { AgySkills } from './agy-skills.ts';
@@ -13,6 +14,8 @@ export const recordSchema = z.object({
   servers: z.array(writtenSchema),
   skills: z.array(writtenSchema),
   madeFile: z.boolean(),
+  /** Gives agy's file as it was without our servers. */
+  undo: z.optional(undoSchema),
 });
 type FolderRecord = z.infer<typeof recordSchema>;
 
@@ -33,6 +36,8 @@ export class FolderSync {
   private readonly skills: AgySkills;
   private readonly serverPlan: Plan<Server>;
   private readonly skillPlan: Plan<string>;
+  /** Undefined if agy's file is new, or somebody else has changed it since our servers went in. */
+  private readonly withoutOurs?: string;
 
   constructor(folder: string, goal: Goal, earlier?: FolderRecord) {
     this.servers = new AgyServers(folder);
@@ -48,8 +53,16 @@ export class FolderSync {
       current: (name) => this.skills.current(name),
       markOf: (mark) => ({ mark }),
     });
-    const madeFile = this.servers.isNew ? this.serverPlan.changes.length > 0 : earlier?.madeFile === true;
-    this.record = { folder, servers: this.serverPlan.written, skills: this.skillPlan.written, madeFile };
+    const { original } = this.servers;
+    this.withoutOurs = earlier?.servers.length ? textBefore(earlier.undo, original) : original;
+    const madeFile = original === undefined ? this.serverPlan.changes.length > 0 : earlier?.madeFile === true;
+    this.record = {
+      folder,
+      servers: this.serverPlan.written,
+      skills: this.skillPlan.written,
+      madeFile,
+      undo: earlier?.undo,
+    };
   }
 
   get size(): number {
@@ -70,7 +83,11 @@ export class FolderSync {
   }
 
   apply(undo: (() => void)[]): void {
-    this.servers.apply(this.serverPlan.changes, this.record.madeFile, undo);
+    const { record, servers, withoutOurs } = this;
+    const { changes, written } = this.serverPlan;
+    const restored = written.length === 0 ? withoutOurs : undefined;
+    servers.apply(changes, { isOurs: record.madeFile, restored }, undo);
+    if (changes.length > 0) record.undo = undoOf(withoutOurs, servers.text);
     this.skills.apply(this.skillPlan.changes, undo);
   }
 }
