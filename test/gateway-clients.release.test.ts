@@ -62,6 +62,7 @@ async function setUp({ shell, edit, compaction }: Script) {
       { when: 'GROW', steps: [shell('echo one'), { context: 250_000 }, shell('echo two'), { say: 'Grown' }] },
       { when: compaction, steps: [{ say: '<summary>The gist</summary>' }] },
       { when: 'The new message follows', steps: [{ say: 'Went on' }] },
+      { when: 'SPENT', steps: [{ fail: 'RESOURCE_EXHAUSTED (code 429): Resource has been exhausted.' }] },
       { when: 'LAST', steps: [{ say: 'Last answer' }] },
     ],
   });
@@ -113,6 +114,12 @@ describe.each(Object.entries(scripts))('launch %s', (name, script) => {
     expect(readFileSync(join(home, '.claude/settings.json'), 'utf8')).toBe(settings);
   });
 
+  test('shows why agy has failed, and agy hears the prompt once', async () => {
+    const { launch, sim } = await launcher();
+    expect(await launch('SPENT', false).output()).toContain('Google is throttling this account');
+    expect(sim.prompts()).toHaveLength(1);
+  });
+
   test('compacts when agy reports a full context, and goes on from the summary', async () => {
     const { launch, sim, log } = await launcher();
     await launch('GROW', false).output();
@@ -124,6 +131,23 @@ describe.each(Object.entries(scripts))('launch %s', (name, script) => {
     expect(afterwards[0]?.text).toContain('The gist');
     expect(log().match(/re-seeded.*/g)).toEqual(['re-seeded: the client has compacted the chat']);
   });
+});
+
+test.each([
+  ['claude', 'Claude Code', 'CLAUDE_CODE_MAX_CONTEXT_TOKENS='],
+  ['codex', 'Codex', 'model_context_window='],
+])('the lines that serve prints run %s, with the size of the context', async (name, title, size) => {
+  const script = scripts[name] as Script;
+  const { start } = await setUp(script);
+  let printed = '';
+  for await (const line of createInterface(start('opencode-agy', ['serve', '--port', '0']).child.stdout)) {
+    printed += `${line}\n`;
+    if (line.includes('launch')) break;
+  }
+  const section = (heading: string) => printed.split(`\n${heading}\n`)[1]?.split('\n\n')[0];
+  expect(section(title)).toContain(size);
+  const lines = `${section('For every client')}\n${section(title)} ${script.args('SECOND', false).join(' ')}`;
+  expect(await start('sh', ['-c', lines]).output()).toContain('Second answer');
 });
 
 test.each(['anthropic-messages', 'openai-responses', 'openai-completions'])('pi speaks %s to serve', async (api) => {

@@ -13,7 +13,7 @@ import { guard } from './http/guard.ts';
 import { readBody } from './http/read-body.ts';
 import { respond, sendFailure, sendJson } from './http/respond.ts';
 import { messages } from './messages/messages.ts';
-import { responses } from './responses/responses.ts';
+import { responses, responsesForCodex } from './responses/responses.ts';
 
 type Call = Context<{ Bindings: HttpBindings }>;
 
@@ -47,11 +47,12 @@ export function routes({ key, models, exchanges, log }: Parts): Hono<{ Bindings:
     return RESPONSE_ALREADY_SENT;
   };
 
-  const answer = (format: Format) =>
+  const answer = (format: Format, forCodex = format) =>
     route(async ({ env: { incoming, outgoing } }) => {
       const prompt = format.read(await readBody(incoming));
-      const joined = await exchanges.open(prompt, identify(incoming.headers));
-      await respond(outgoing, format, prompt, joined.exchange);
+      const identity = identify(incoming.headers);
+      const joined = await exchanges.open(prompt, identity);
+      await respond(outgoing, identity.isCodex ? forCodex : format, prompt, joined.exchange);
       return describe(joined);
     }, format);
 
@@ -82,7 +83,7 @@ export function routes({ key, models, exchanges, log }: Parts): Hono<{ Bindings:
   return new Hono<{ Bindings: HttpBindings }>()
     .post('/v1/messages', answer(messages))
     .post('/v1/chat/completions', answer(chatCompletions))
-    .post('/v1/responses', answer(responses))
+    .post('/v1/responses', answer(responses, responsesForCodex))
     .post('/v1/messages/count_tokens', count(messages))
     .post('/v1/responses/input_tokens', count(responses, { object: 'response.input_tokens' }))
     .get('/v1/models', listModels)

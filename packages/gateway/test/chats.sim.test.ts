@@ -22,6 +22,7 @@ const scenario: Scenario = {
     { when: 'forever', steps: [{ say: 'Begun' }, { hang: true }] },
     { when: 'Go on from where', steps: [{ say: ', went on.' }] },
     { when: 'breaks', steps: [{ fail: 'Something odd happened.' }] },
+    { when: 'stumbles', steps: [{ think: 'Hm.' }, { fail: 'Something odd happened.' }] },
     { when: 'flood', steps: [{ say: 'x'.repeat(10_000), repeat: 1500 }, { mark: 'flooded' }] },
   ],
 };
@@ -191,6 +192,23 @@ describe('a request that is sent again', () => {
     expect(first.status).toBe(502);
     expect(await second.text()).toBe(await first.text());
     expect(heard('breaks')).toHaveLength(1);
+  });
+
+  test.each([
+    ['later', 'Go on from where'],
+    [undefined, 'stumbles'],
+  ])('is tried again half a minute after a failure, with the session %s', async (session, secondPrompt) => {
+    const own = await startRig(scenario);
+    onTestFinished(own.close);
+    const text = `stumbles ${session}`;
+    const failure = await own.ask(session, [user(text)]);
+    const before = own.sim.prompts().length;
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 31_000, shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    expect(await own.ask(session, [user(text)], {}, { 'x-stainless-retry-count': '1' })).toEqual(failure);
+    await own.ask(session, [user(text)]);
+    expect(own.sim.prompts().slice(before)).toMatchObject([{ text: expect.stringContaining(secondPrompt) }]);
+    expect(own.conversationOf(text).filter((prompt) => prompt.text === text)).toHaveLength(1);
   });
 
   test.each(['cut', undefined])(

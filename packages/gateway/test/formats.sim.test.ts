@@ -33,6 +33,7 @@ const rig = await startRig({
     },
     { when: 'silent', steps: [{ mark: 'silent' }, { gate: 'speak' }, { say: 'At last.' }] },
     { when: 'midway', steps: [{ say: 'Partly' }, { stop: 'refusal' }] },
+    { when: 'breaks', steps: [{ say: 'Partly' }, { fail: 'Something odd happened.' }] },
     { when: 'refuse', steps: [{ stop: 'refusal' }] },
   ],
 });
@@ -116,6 +117,14 @@ describe('tools', () => {
     expect(await next('', '')).toMatchObject({ content: [{ text: expect.stringContaining('one\ntwo') }] });
   });
 
+  test('a required tool is called, or the request fails', async () => {
+    const demand = { tools: [tool('a'), tool('b')], tool_choice: { type: 'any' } };
+    expect(callsOf(await rig.ask(undefined, [user('both required')], demand))).toHaveLength(2);
+    expect(await rig.ask(undefined, [user('only words')], demand)).toMatchObject({
+      error: { message: expect.stringContaining('did not call the required tool') },
+    });
+  });
+
   test('a request that only has a server tool is refused, and agy hears nothing', async () => {
     const tools = [{ type: 'web_search_20250305' as const, name: 'web_search' as const }];
     await expect(anthropic.messages.create({ ...ask('search it'), tools })).rejects.toThrow(/400.*web_search_20250305/);
@@ -144,6 +153,29 @@ describe('what reaches agy', () => {
         ...{ images: [{ data: png }], text: expect.stringContaining('{"required":["headline"]}') },
       },
     ]);
+  });
+
+  const pdf = (content: string) => {
+    const objects = [
+      '<</Type/Catalog/Pages 2 0 R>>',
+      '<</Type/Pages/Kids[3 0 R]/Count 1>>',
+      '<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>',
+      `<</Length ${content.length}>>stream\n${content}\nendstream`,
+      '<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>',
+    ].map((object, place) => `${place + 1} 0 obj\n${object}\nendobj\n`);
+    return `%PDF-1.4\n${objects.join('')}trailer<</Root 1 0 R>>\n%%EOF`;
+  };
+
+  test.each([
+    ['words', pdf('BT /F1 12 Tf 20 200 Td (Total: 42) Tj ET'), '[Page 1]\nTotal: 42', 'only the text'],
+    ['no words', pdf('0 0 10 10 re f'), 'could not be passed on', 'has no text'],
+    ['damage', 'not a PDF', 'could not be passed on', 'cannot be read'],
+  ])('a PDF with %s, and the user is told what agy got', async (name, file, heard, told) => {
+    const source = { type: 'base64', media_type: 'application/pdf', data: btoa(file) };
+    const messages = [user(`pdf with ${name}`, { type: 'document', title: 'bill.pdf', source })];
+    const answer = await rig.ask(undefined, messages, { thinking: { type: 'adaptive' } });
+    expect(rig.heard(`pdf with ${name}`)[0]?.text).toContain(heard);
+    expect(answer.content[0]).toMatchObject({ thinking: expect.stringContaining(told) });
   });
 
   test.each([
@@ -189,6 +221,26 @@ describe("a failure has each format's shape", () => {
       new RegExp(`Partly[^]*${event.replace('{', '\\{')}.*\\n?.*refused`),
     );
   });
+});
+
+describe('a failed Responses stream', () => {
+  const failed = async (input: string, headers = {}) =>
+    (await rig.post(paths.responses, { model, input, stream: true }, headers)).text();
+
+  test.each([
+    ['midway coded', 'invalid_prompt'],
+    ['breaks coded', 'server_error'],
+  ])('for "%s" has the code %s', async (input, code) => {
+    expect(await failed(input)).toContain(`"code":"${code}"`);
+  });
+
+  test.each(['breaks codex', 'refuse codex'])(
+    'for "%s" has the one form that Codex shows and stops at',
+    async (input) => {
+      const events = await failed(input, { 'x-codex-turn-metadata': '{}' });
+      expect(events).toMatch(/event: response.failed\n.*"code":"invalid_prompt"/);
+    },
+  );
 });
 
 test('both SDKs list the models and count tokens, with no prompt', async () => {

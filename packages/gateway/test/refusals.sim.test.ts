@@ -57,7 +57,7 @@ describe('nothing reaches agy', () => {
     [paths.chat, { messages: [] }, 400, '"model" must be a string'],
     [paths.chat, { ...valid, n: 2 }, 400, '"n" must be 1'],
     [paths.chat, { ...valid, model: 'gpt-9' }, 404, 'agy has no model "gpt-9"'],
-    [paths.chat, { ...valid, model: 'nobody/default' }, 400, 'There is no agy account "nobody"'],
+    [paths.chat, { ...valid, model: 'nobody/default' }, 404, 'There is no agy account "nobody"'],
     [paths.responses, { ...valid, previous_response_id: 'resp_1' }, 400, 'stores no responses'],
     ['/v1/embeddings', valid, 404, 'no such route'],
   ])('with bad input %#, whose cause is named', async (path, body, status, cause) => {

@@ -6,7 +6,7 @@ import { isatty } from 'node:tty';
 import { findPrograms, loadSpawn, orUndefined } from '@opencode-agy/engine';
 import { type Gateway, startGateway } from '@opencode-agy/gateway';
 import { openOptions, withPrices } from '../config/user-config.ts';
-import { type ClientName, type Connection, clients, keyVariable } from '../gateway/clients.ts';
+import { type ClientName, type Connection, clients, keyVariable, noProxy } from '../gateway/clients.ts';
 import { newKey } from '../gateway/kept-key.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
@@ -45,9 +45,7 @@ async function chooseModel({ models }: Gateway, wanted?: string): Promise<Pick<C
 
 /** Resolves to the exit code, as a shell would report it. */
 async function run(program: string, args: string[], key: string): Promise<number> {
-  // A proxy would get the key and the chat, and could not reach the gateway.
-  const direct = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
-  const env = { ...process.env, [keyVariable]: key, NO_PROXY: direct, no_proxy: direct };
+  const env = { ...process.env, [keyVariable]: key, NO_PROXY: noProxy, no_proxy: noProxy };
   const spawn = await loadSpawn();
   const child = spawn(program, args, { stdio: 'inherit', env });
   const onTerminal = [0, 1, 2].some(isatty);

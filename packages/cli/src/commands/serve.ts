@@ -3,7 +3,7 @@ import { quote } from '@opencode-agy/engine/quote';
 import { type Gateway, startGateway } from '@opencode-agy/gateway';
 import { openOptions, withPrices } from '../config/user-config.ts';
 import { badInput } from '../errors/errors.ts';
-import { keyVariable } from '../gateway/clients.ts';
+import { claudeFlags, claudeVariables, codexSettings, keyVariable, noProxy } from '../gateway/clients.ts';
 import { keptKey } from '../gateway/kept-key.ts';
 import { paint, print } from '../terminal/output.ts';
 
@@ -31,9 +31,13 @@ export async function serve({ port }: { port: string }): Promise<void> {
 }
 
 async function directions({ url, models }: Gateway, keyFile?: string): Promise<string[]> {
-  const ids = (await models.list()).map(({ id }) => id);
-  const [model = 'default'] = ids;
+  const listed = await models.list();
   const key = `"$${keyVariable}"`;
+  const to = { url, key, model: listed[0] ?? (await models.describe('default')), others: [] };
+  const variables = Object.entries(claudeVariables(to)).map(
+    ([name, value]) => `${name}=${value === key ? key : quote(value)}`,
+  );
+  const command = (lines: string[]): string[] => lines.join(' \\\n  ').split('\n');
   const section = (title: string, ...lines: string[]): string[] => [
     '',
     paint('bold', title),
@@ -41,25 +45,22 @@ async function directions({ url, models }: Gateway, keyFile?: string): Promise<s
   ];
   return [
     `agy is at ${paint('cyan', url)}, on the account "${models.account.name}". Ctrl+C stops it.`,
-    ...section('Key', keyFile ? `export ${keyVariable}="$(cat ${quote(keyFile)})"` : `The one in ${keyVariable}`),
-    ...section('Models', ids.join(', ')),
     ...section(
-      "Claude Code, or Anthropic's SDK",
-      `export ANTHROPIC_BASE_URL=${url} ANTHROPIC_AUTH_TOKEN=${key}`,
-      `claude --model ${quote(model)} --permission-mode default`,
+      'For every client',
+      keyFile ? `export ${keyVariable}="$(cat ${quote(keyFile)})"` : `# The key is in ${keyVariable}.`,
+      `export NO_PROXY=${quote(noProxy)} no_proxy=${quote(noProxy)}`,
     ),
-    ...section(
-      'Codex',
-      `codex -m ${quote(model)} -c web_search=disabled -c model_provider=agy \\`,
-      `  -c "model_providers.agy={name='agy',base_url='${url}/v1',env_key='${keyVariable}'}"`,
-    ),
+    ...section('Models', listed.map(({ id }) => id).join(', ')),
+    ...section('Claude Code', ...command([...variables, ['claude', ...claudeFlags()].join(' ')])),
+    ...section('Codex', ...command(['codex', ...codexSettings(to).map((setting) => `-c ${quote(setting)}`)])),
+    ...section("Anthropic's SDK", `export ANTHROPIC_BASE_URL=${url} ANTHROPIC_AUTH_TOKEN=${key}`),
     ...section(
       "pi, or OpenAI's SDK",
       `export OPENAI_BASE_URL=${url}/v1 OPENAI_API_KEY=${key}`,
       'pi needs these as a provider in its models.json.',
     ),
     '',
-    '`opencode-agy launch claude | codex | pi` sets a client up fully, for one run.',
+    '`opencode-agy launch claude | codex | pi` does all this for one run.',
     '',
   ];
 }

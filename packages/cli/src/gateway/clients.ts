@@ -25,22 +25,34 @@ export interface Client {
 
 export const keyVariable = 'AGY_GATEWAY_KEY';
 
+/** A proxy would get the key and the chat, and could not reach the gateway. */
+export const noProxy = [process.env.no_proxy ?? process.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
+
 export const clients: Record<ClientName, Client> = {
   claude: { title: 'Claude Code', npmPackage: '@anthropic-ai/claude-code', connect: connectClaude },
-  codex: { title: 'Codex', npmPackage: '@openai/codex', connect: connectCodex },
+  codex: {
+    title: 'Codex',
+    npmPackage: '@openai/codex',
+    connect: (to) => codexSettings(to).flatMap((setting) => ['-c', setting]),
+  },
   pi: { title: 'pi', npmPackage: '@earendil-works/pi-coding-agent', connect: connectPi },
 };
 
 /** In a file, because `env` in the user's own settings would beat the environment. */
-function connectClaude(...[{ url, key, model }, userArgs, write]: Parameters<Client['connect']>): string[] {
+function connectClaude(...[to, userArgs, write]: Parameters<Client['connect']>): string[] {
   // Claude Code reads only the last one. Merging would move the rules whose paths start at the file's folder.
   if (userArgs.some((arg) => /^--settings(=|$)/.test(arg)))
     throw badInput(
       'With --settings of your own, Claude Code would not use agy. Put them in .claude/settings.local.json, or use `opencode-agy serve`.',
     );
+  const settings = write('settings.json', JSON.stringify({ env: claudeVariables(to) }));
+  return ['--settings', settings, ...claudeFlags(userArgs)];
+}
+
+export function claudeVariables({ url, key, model }: Connection): Record<string, string> {
   const each = (names: string[], value: string): object => Object.fromEntries(names.map((name) => [name, value]));
   const aliases = ['HAIKU', 'SONNET', 'OPUS'].map((alias) => `ANTHROPIC_DEFAULT_${alias}_MODEL`);
-  const env = {
+  return {
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_AUTH_TOKEN: key,
     ...each(['ANTHROPIC_MODEL', 'ANTHROPIC_SMALL_FAST_MODEL', ...aliases], model.id),
@@ -51,24 +63,23 @@ function connectClaude(...[{ url, key, model }, userArgs, write]: Parameters<Cli
     CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
     CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
   };
-  // Its automatic mode expects the server to judge each tool call.
-  const hasMode = userArgs.some((arg) => /^--(permission-mode|dangerously-skip-permissions)/.test(arg));
-  return [
-    ...['--settings', write('settings.json', JSON.stringify({ env })), '--disallowedTools=WebSearch'],
-    ...(hasMode ? [] : ['--permission-mode', 'default']),
-  ];
 }
 
-function connectCodex({ url, model }: Connection): string[] {
-  const settings = [
+export function claudeFlags(userArgs: string[] = []): string[] {
+  // Its automatic mode expects the server to judge each tool call.
+  const hasMode = userArgs.some((arg) => /^--(permission-mode|dangerously-skip-permissions)/.test(arg));
+  return ['--disallowedTools=WebSearch', ...(hasMode ? [] : ['--permission-mode', 'default'])];
+}
+
+export function codexSettings({ url, model }: Connection): string[] {
+  return [
     'model_provider=agy',
     `model=${JSON.stringify(model.id)}`,
     `model_context_window=${model.contextTokens}`,
     // It would try a failure thirty times, and get the same answer each time.
-    `model_providers.agy={name='agy',base_url='${url}/v1',env_key='${keyVariable}',wire_api='responses',request_max_retries=0,stream_max_retries=0}`,
+    `model_providers.agy={name="agy",base_url="${url}/v1",env_key="${keyVariable}",wire_api="responses",request_max_retries=0,stream_max_retries=0}`,
     'web_search=disabled',
   ];
-  return settings.flatMap((setting) => ['-c', setting]);
 }
 
 function connectPi(...[{ url, model, others }, , write]: Parameters<Client['connect']>): string[] {

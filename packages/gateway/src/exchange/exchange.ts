@@ -4,10 +4,14 @@ import type { Usage } from '@opencode-agy/engine';
 import { Failure } from '../format/failure.ts';
 import type { Block, Ending } from '../format/format.ts';
 import { estimateTokens } from './count-tokens.ts';
+import type { Identity } from './identify.ts';
 import { type ToolNames, toCall } from './offer-tools.ts';
 
 /** No model writes this much. It bounds what a reader that has stalled can cost. */
 const maxCharacters = 32 * 1024 * 1024;
+
+/** Left to themselves, Codex tries a failure again for 25 s, and pi for less. Claude Code obeys `x-should-retry`. */
+const retryLoopMs = 30_000;
 
 /** The answer to one request. It is written at agy's pace, and any number of connections read it at theirs. */
 export class Exchange {
@@ -25,6 +29,9 @@ export class Exchange {
   /** A connection has taken all of it. */
   wasDelivered = false;
   characters = 0;
+  /** The request demands a tool call, which agy can only be asked for. */
+  mustCall = false;
+  private endedAt = Number.POSITIVE_INFINITY;
   private readonly stopper = new AbortController();
   private readonly readers = new Set<() => void>();
   private shownNotices = 0;
@@ -42,8 +49,10 @@ export class Exchange {
     return this.stopper.signal;
   }
 
-  get wasStopped(): boolean {
-    return this.outcome instanceof Failure && this.outcome.code === 'stopped';
+  /** Whether the same request, coming now, asks for another try rather than for this outcome. */
+  isUnfinished({ isRetry }: Identity): boolean {
+    if (!(this.outcome instanceof Failure)) return false;
+    return this.outcome.code === 'stopped' || (!isRetry && Date.now() - this.endedAt > retryLoopMs);
   }
 
   get text(): string {
@@ -82,6 +91,7 @@ export class Exchange {
       this.outcome = explain(error);
       this.stop();
     }
+    this.endedAt = Date.now();
     this.wake();
   }
 
@@ -111,6 +121,8 @@ export class Exchange {
       this.contextTokens = event.usage.context || this.contextTokens;
       if (event.error) this.outcome = explain(event.error);
       else if (event.outcome !== 'done') this.outcome = new Failure(409, 'stopped', 'The turn was stopped.');
+      else if (this.mustCall && !event.isCut)
+        this.outcome = new Failure(502, 'bad-output', 'The model did not call the required tool.');
       else this.outcome = { reason: event.isCut ? 'cut' : 'done', tokens: this.tokens(event.usage) };
     }
   }

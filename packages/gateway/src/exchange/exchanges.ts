@@ -8,8 +8,9 @@ import { Exchange } from './exchange.ts';
 import type { Identity } from './identify.ts';
 import type { Models } from './models.ts';
 import { namesOf, type Offer, offerTools } from './offer-tools.ts';
+import { replacePdfs } from './pdf-text.ts';
 import { readScreen, type Screen } from './read-screen.ts';
-import { toRequest } from './to-request.ts';
+import { requiredTool, toRequest } from './to-request.ts';
 
 /** Claude Code, which tries longest, goes on for three minutes, and all clients wait five for a silent server. */
 const keptMs = 600_000;
@@ -38,8 +39,9 @@ export class Exchanges {
   ) {}
 
   async open(prompt: Prompt, identity: Identity): Promise<Joined> {
-    const screen = readScreen(prompt.items);
     const notices: string[] = [];
+    await replacePdfs(prompt.items, (text) => notices.push(text));
+    const screen = readScreen(prompt.items);
     const offered = offerTools(prompt, (text) => notices.push(text));
     // Nobody would come back with the results.
     const offer = identity.kind === 'aside' ? new Map() : offered;
@@ -49,7 +51,7 @@ export class Exchanges {
     for (let run = this.running.get(key); run?.exchange.signal.aborted; run = this.running.get(key)) await run.ended;
     const same = this.running.get(key)?.exchange ?? this.finished.get(key);
     const earlier = same && wantsAnother(same, identity, screen) ? undefined : same;
-    if (earlier && !earlier.wasStopped) return { exchange: earlier, isRepeat: true, model };
+    if (earlier && !earlier.isUnfinished(identity)) return { exchange: earlier, isRepeat: true, model };
 
     const caller = screen.results.map(({ id }) => this.callers.get(id)).find(Boolean);
     // The turn may have expired, or belong to the chat as it was before a compaction.
@@ -63,9 +65,10 @@ export class Exchanges {
     if (caller && !read.sends) caller.isContinued = true;
 
     const exchange = new Exchange(continued?.tools ?? namesOf(offer), countTokens(prompt), continued?.knownTokens);
+    exchange.mustCall = offer.size > 0 && requiredTool(prompt, screen) !== undefined;
     const { shownNotices } = this.chats.memoryOf(read.id);
     for (const text of notices) if (shownNotices.size < shownNotices.add(text).size) exchange.notices.push(text);
-    // The client has dropped what it had of the stopped answer, and agy will not say that again.
+    // The client has dropped what it had of the unfinished answer, and agy will not say that again.
     if (earlier) exchange.add({ type: 'text', text: earlier.text });
     const client = reseedListener(exchange, screen.isCompacted);
     const request = {
@@ -135,11 +138,12 @@ export class Exchanges {
 }
 
 /**
- * Clients retry only after an error or a cut stream, so a script that has had its whole answer is asking for another.
+ * Clients retry only at once, after an error or a cut stream. Otherwise a script is asking for another answer.
  * A session's chat and a call's result each go to agy once.
  */
-function wantsAnother({ wasDelivered, outcome }: Exchange, { session, isRetry }: Identity, screen: Screen): boolean {
-  return wasDelivered && !(outcome instanceof Failure) && !isRetry && !session && screen.results.length === 0;
+function wantsAnother(earlier: Exchange, identity: Identity, screen: Screen): boolean {
+  const isOver = earlier.outcome instanceof Failure ? earlier.isUnfinished(identity) : !identity.isRetry;
+  return earlier.wasDelivered && isOver && !identity.session && screen.results.length === 0;
 }
 
 /** agy takes its tools when a conversation is opened, so new ones need a new turn. */
@@ -163,7 +167,7 @@ function fingerprint(request: Omit<ChatRequest, 'directory' | 'signal'>, { turn,
   return sha256(JSON.stringify(facts) + (instructions ?? ''));
 }
 
-/** The chat as agy knows it when a connection has closed in mid-answer, so that it is only asked to go on. */
+/** The chat as agy knows it after an answer that was stopped or has failed, so that it is only asked to go on. */
 function afterStop(history: History, { text }: Exchange): History {
   const last = history.entries.at(-1);
   if (text) last?.answer().push({ type: 'text', text });

@@ -10,6 +10,7 @@ export interface Identity {
   /** `aside` is a call that the client makes for itself, and does not keep in the chat. */
   kind: 'chat' | 'compaction' | 'aside';
   isSubagent: boolean;
+  isCodex: boolean;
   /** The official SDKs count their tries. Claude Code and pi retry above them, so this proves no first try. */
   isRetry: boolean;
 }
@@ -36,6 +37,7 @@ export function identify(headers: IncomingHttpHeaders): Identity {
     turn: header('x-claude-code-prompt-id') ?? (typeof codex.turn_id === 'string' ? codex.turn_id : undefined),
     kind: kind === 'compaction' ? kind : kind === 'auxiliary' ? 'aside' : 'chat',
     isSubagent: Boolean(agent ?? header('x-openai-subagent')),
+    isCodex: 'x-codex-turn-metadata' in headers,
     isRetry: Number(header('x-stainless-retry-count')) > 0,
   };
 }

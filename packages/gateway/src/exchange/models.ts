@@ -1,16 +1,19 @@
 import type { Chats, Options } from '@opencode-agy/chat';
 import {
   type Account,
+  accountNames,
   allAccounts,
   defaultAccount,
   familyOf,
   groupFamilies,
   type Model,
+  oneLine,
   pickModel,
   requireAutomation,
   resolveAccount,
   route,
 } from '@opencode-agy/engine';
+import { Failure } from '../format/failure.ts';
 
 export interface ListedModel {
   id: string;
@@ -85,7 +88,14 @@ export class Models {
 
   private accountFor(id: string): Account {
     const { options } = this.chats;
-    const routed = resolveAccount(options, route(options, id).account);
+    const { account } = route(options, id);
+    if (!accountNames(options).includes(account))
+      throw new Failure(
+        404,
+        'unknown-model',
+        `There is no agy account "${oneLine(account, 60)}". /v1/models lists the models.`,
+      );
+    const routed = resolveAccount(options, account);
     return routed.automation || id.includes('/') ? routed : this.account;
   }
 

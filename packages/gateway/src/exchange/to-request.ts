@@ -26,6 +26,13 @@ const onlyClientTools: Policy = {
 const chatId = ({ session }: Identity, { entries }: Screen): string | undefined =>
   session && `gateway-${sha256(`${session}\0${entries[0]?.hash}`, 'base64url')}`;
 
+/** A tool's name, or true for any. The demand travels with a message, so a request that has only results makes none. */
+export const requiredTool = (
+  { toolChoice }: Prompt,
+  { firstUnanswered, entries }: Screen,
+): string | true | undefined =>
+  toolChoice !== 'none' && firstUnanswered < entries.length ? toolChoice?.required : undefined;
+
 /** A request in the chat layer's terms. */
 export function toRequest(
   prompt: Prompt,
@@ -37,9 +44,9 @@ export function toRequest(
   const id = chatId(identity, screen);
   if (screen.entries.length === 0) throw badRequest('The request has no message from the user.');
   const entries = withinLimit(screen.entries, firstUnanswered, screen.lastMessage);
-  const required = prompt.toolChoice === 'none' ? undefined : prompt.toolChoice?.required;
+  const required = requiredTool(prompt, screen);
   // agy has no setting for it.
-  if (required && firstUnanswered < entries.length) {
+  if (required) {
     const tool = required === true ? 'one of your tools' : `the tool ${required}`;
     entries.at(-1)?.parts.push({ type: 'text', text: `Answer by calling ${tool}.` });
   }

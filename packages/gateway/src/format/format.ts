@@ -8,6 +8,8 @@ export interface Format {
   stream(head: Head): EventWriter;
   whole(head: Head, blocks: Block[], ending: Ending): object;
   error(failure: Failure): object;
+  /** A streamed answer fails with an event, even before any output. */
+  failsInStream?: boolean;
 }
 
 /** A request's body, the same for every format. */

@@ -65,8 +65,8 @@ class Reply {
     const { response, format, writer, blocks } = this;
     const fresh = pieces.slice(this.taken).filter(({ type }) => type !== 'thought' || this.prompt.showsThinking);
     this.taken = pieces.length;
-    if (outcome instanceof Failure && !response.headersSent && (!writer || fresh.length === 0))
-      return sendFailure(response, format, outcome);
+    const isStream = response.headersSent || (writer && (fresh.length > 0 || format.failsInStream));
+    if (outcome instanceof Failure && !isStream) return sendFailure(response, format, outcome);
     if (fresh.length === 0 && !outcome) return;
     const events = this.start() + fresh.map((piece) => this.join(piece)).join('');
     if (!outcome) return void (writer && response.write(events));

@@ -1,10 +1,26 @@
 import type { ResponseOutputItem, ResponseStreamEvent, ResponseUsage } from 'openai/resources/responses/responses';
+import type { Failure } from '../format/failure.ts';
 import { type Block, type Ending, type EventWriter, type Format, type Head, namedEvent } from '../format/format.ts';
 import { writeError } from '../format/openai.ts';
 import { readResponse } from './read.ts';
 
 /** OpenAI's Responses API. */
-export const responses: Format = { read: readResponse, error: writeError, whole, stream };
+export const responses: Format = {
+  ...{ read: readResponse, error: writeError, whole },
+  stream: (head) => stream(head, codeOf),
+};
+
+/** Codex either hides the message or sends the request again, for most statuses and for every code but this one. */
+export const responsesForCodex: Format = {
+  ...responses,
+  stream: (head) => stream(head, () => 'invalid_prompt'),
+  failsInStream: true,
+};
+
+function codeOf(failure: Failure): string | null {
+  const { type, code } = writeError(failure).error;
+  return type === 'server_error' ? type : failure.status === 400 ? 'invalid_prompt' : code;
+}
 
 function whole(head: Head, blocks: Block[], { reason, tokens }: Ending): object {
   return {
@@ -16,7 +32,7 @@ function whole(head: Head, blocks: Block[], { reason, tokens }: Ending): object 
   };
 }
 
-function stream(head: Head): EventWriter {
+function stream(head: Head, codeOf: (failure: Failure) => string | null): EventWriter {
   let sequence = 0;
   const event = (type: ResponseStreamEvent['type'], fields: object): string =>
     namedEvent({ type, ...{ sequence_number: sequence++ }, ...fields });
@@ -71,10 +87,9 @@ function stream(head: Head): EventWriter {
       event(ending.reason === 'cut' ? 'response.incomplete' : 'response.completed', {
         response: whole(head, blocks, ending),
       }),
-    // With any other code Codex either hides the message or sends the request again.
-    fail: ({ message }) =>
+    fail: (failure) =>
       event('response.failed', {
-        response: { ...started(head), status: 'failed', error: { code: 'invalid_prompt', message } },
+        response: { ...started(head), status: 'failed', error: { code: codeOf(failure), message: failure.message } },
       }),
   };
 }
