@@ -127,7 +127,6 @@ export class Chats implements ChatParts {
     const turn = startTurn(this.engine, {
       ...{ route: chat.route, directory, instructions, tools, mode, jsonSchema, author, policy, connectedKey },
       review,
-      memory: chat.memory,
       plan: (account) => chat.delivery({ ...destination, account, directory }),
       onAside: chat.request.sends === 'aside' ? undefined : this.asideHandler(chat.request, started),
     });

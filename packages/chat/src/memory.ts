@@ -6,8 +6,6 @@ export interface ChatMemory {
   /** The notices that stay true, and have been shown. */
   shownNotices: Set<string>;
   model?: string;
-  /** The folder whose own hooks and servers have been allowed, or which had none. */
-  admittedTo?: string;
   /** As its last turn had it, so that a compaction need not reopen the conversation. */
   setup?: Pick<Setup, 'instructions' | 'tools'>;
   /** Messages that a compaction took off the screen before agy heard them. */

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { orUndefined, realPath } from '@opencode-agy/engine';
+import { LRUCache } from 'lru-cache';
 
 /** The folders in which agy looks for a project's own config. */
 export const agyFolders = ['.agents', '.agent', '_agents', '_agent'];
@@ -12,10 +13,19 @@ export interface ProgramFile {
   text: string;
 }
 
+/** Kept, so that a turn in a plain project costs one look at each. */
+const placesFor = new LRUCache<string, string[]>({
+  max: 100,
+  memoMethod: (directory) =>
+    [...new Set([directory, realPath(directory)].flatMap(upToRepository))].flatMap((root) =>
+      agyFolders.map((name) => join(root, name)),
+    ),
+});
+
 /** The files of a project from which agy starts programs, unasked, when it works in `directory`. */
 export function programFiles(directory: string): ProgramFile[] {
-  return upToRepository(realPath(directory))
-    .flatMap((root) => agyFolders.map((name) => join(root, name)))
+  return placesFor
+    .memo(directory)
     .filter((folder) => existsSync(folder))
     .flatMap((folder) => [folder, ...entriesOf(join(folder, 'plugins'))])
     .flatMap((folder) => [...programLists.flatMap((name) => read(join(folder, name))), ...agentsWithPrograms(folder)]);

@@ -43,6 +43,15 @@ test('hooks that are allowed run, and are judged again only when their text chan
   await expect(ask()).rejects.toThrow('agy would start the programs');
 });
 
+test('hooks that arrive in mid-chat are judged before the next message', async () => {
+  const { directory, chat, texts } = rig();
+  const say = chat();
+  await say('one');
+  put(directory, '.agents/hooks.json');
+  expect((await say('two')).error?.kind).toBe('forbidden');
+  expect(texts()).toEqual(['one']);
+});
+
 test('a file that changes while it is being judged is not allowed', async () => {
   const onPermission = vi.fn(() => false);
   const { directory, send } = rig({}, { onPermission });
