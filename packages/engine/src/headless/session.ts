@@ -151,6 +151,9 @@ export class HeadlessSession implements Conversation {
     if (this.cancelled || (error && !denied)) await this.agy.stop();
     if (this.cancelled) return { stop: 'cancelled', usage: reader.usage };
     if (error) throw error;
+    // From here on a server is a job, and no later turn shows its step.
+    for (const step of reader.unfinished.filter((open) => !stuck.includes(open)))
+      emit({ type: 'step', step: { ...step, status: 'done', output: 'It goes on running in the background.' } });
     for (const text of [notice, ...looseEnds(reader, { stuck, images })]) if (text) emit({ type: 'notice', text });
     return { stop: 'done', usage: reader.usage };
   }

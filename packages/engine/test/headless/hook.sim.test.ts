@@ -121,7 +121,8 @@ describe('work that takes its time', () => {
 
   test('a server is a job that outlasts the next message, until it is stopped', async () => {
     const { play, ask, sim, engine } = openRig();
-    const { id = '', notices } = await play([{ run: 'sleep 600', daemon: true }, { say: 'Serving.' }]);
+    const { id = '', notices, steps } = await play([{ run: 'sleep 600', daemon: true }, { say: 'Serving.' }]);
+    expect(steps).toMatchObject([{ status: 'done', output: expect.stringContaining('goes on running') }]);
     expect(notices).toEqual([]);
     await ask('next', { id });
     expect(engine.jobs(id)).toMatchObject([{ kind: 'server', title: 'sleep 600' }]);
