@@ -1,6 +1,7 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import { normalizeHeaders } from '@ai-sdk/provider-utils';
 import type { AgyCallOptions, Options } from '@opencode-agy/chat';
+import { familyOf } from '@opencode-agy/engine';
 import type { CallFacts, Host } from '../host.ts';
 import { withPlainFiles } from './plain-files.ts';
 
@@ -74,7 +75,7 @@ export function readCall(modelId: string, request: CallOptions, options: Options
 export function withVariant(modelId: string, { agyModelId, variant }: CallSettings, options: Options): string {
   const chosen = agyModelId ?? (variant && options.models[modelId]?.variants?.[variant]?.agyModelId);
   if (chosen) return modelId.slice(0, modelId.indexOf('/') + 1) + chosen;
-  return variant ? `${modelId}-${variant}` : modelId;
+  return variant ? `${familyOf(modelId)}-${variant}` : modelId;
 }
 
 /** Without the plugin there is no label, and only the host's wording tells a side call from a turn. */

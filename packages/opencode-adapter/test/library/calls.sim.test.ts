@@ -25,6 +25,7 @@ test('each effort runs the nearest that the model has, and any other than the on
     { model: 'x-high', runs: 'x-high' },
     { model: 'x-high', reasoning: 'high', runs: 'x-high' },
     { model: 'x-high', reasoning: 'low', runs: 'x-high', warns: '"low" is ignored' },
+    { model: 'x-low', providerOptions: { agy: { variant: 'high' } }, runs: 'x-high' },
     { model: 'y', reasoning: 'max', runs: 'y-medium' },
     { model: 'plain', runs: 'plain' },
     { model: 'plain', reasoning: 'low', runs: 'plain', warns: 'has no such effort' },
