@@ -86,6 +86,12 @@ describe.each(hosts)('permissions in $name', (host) => {
     },
   );
 
+  test.runIf(host.major === 2)("a web search's card is no call that the host could run by itself", async () => {
+    const { chat } = await rig.chat();
+    const { tools } = await chat.send(rig.on('look it up', { search: 'cats' }, done));
+    expect(tools).toMatchObject([{ name: 'agy_search_web', input: { query: 'cats' } }]);
+  });
+
   test('.env is read only after a prompt', async () => {
     const { chat } = await rig.chat();
     const reply = chat.send(rig.on('env', { read: '.env' }, { sayResult: true }));

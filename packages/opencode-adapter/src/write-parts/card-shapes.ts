@@ -23,6 +23,7 @@ const longestOutput = 16_000;
 /**
  * Should OpenCode 2 ever hand a card to its own tool, as it could while the plugin reloads, that changes nothing: it
  * refuses a timeout or a limit that is no number and an `edit` that names no change, and it has no tool `task`.
+ * Its `websearch` would run any query that its card can show, so a web search gets a plain card.
  */
 export function cardOf(step: Step, hostVersion: 1 | 2, directory: string): Card {
   const { action } = step;
@@ -47,22 +48,25 @@ export function cardOf(step: Step, hostVersion: 1 | 2, directory: string): Card 
     case 'fetch':
       return { toolName: 'webfetch', input: { url: oneLine(action.url, 500), ...refused('timeout') } };
     case 'web-search':
-      return { toolName: 'websearch', input: { query: oneLine(action.query, 500) } };
+      return hostVersion === 1
+        ? { toolName: 'websearch', input: { query: oneLine(action.query, 500) } }
+        : plainCard(step);
     case 'subagent': {
       const task = { description: oneLine(action.role), prompt: cut(action.prompt, 4000) };
       const type = hostVersion === 1 ? 'subagent_type' : 'agent';
       return { toolName: 'task', input: { ...task, [type]: oneLine(action.type, 40) } };
     }
-    default: {
-      const shown = Object.entries(step.input).filter(([key]) => key !== 'toolSummary');
-      const input = shown.map(([key, value]) => [
-        oneLine(key, 40),
-        oneLine(typeof value === 'string' ? value : JSON.stringify(value), 500),
-      ]);
-      // The prefix keeps it from being taken for a tool of the host's.
-      return { toolName: `agy_${step.name.replace(/\W/g, '_').slice(0, 60)}`, input: Object.fromEntries(input) };
-    }
+    default:
+      return plainCard(step);
   }
+}
+
+function plainCard({ name, input }: Step): Card {
+  const shown = Object.entries(input)
+    .filter(([key]) => key !== 'toolSummary')
+    .map(([key, value]) => [oneLine(key, 40), oneLine(typeof value === 'string' ? value : JSON.stringify(value), 500)]);
+  // The prefix keeps it from being taken for a tool of the host's.
+  return { toolName: `agy_${name.replace(/\W/g, '_').slice(0, 60)}`, input: Object.fromEntries(shown) };
 }
 
 export function resultOf(step: ChatStep, hostVersion: 1 | 2, directory: string): CardResult {
