@@ -20,12 +20,26 @@ export const endOfInput = 4;
 
 const unreachable = 'opencode-agy-provider, which started this agy, does not answer.';
 
+/** bash reads a byte at a time, which for the usual input of under 1 kB is quicker than starting `cat`. */
+const bashAsk = `if IFS= read -r -d '' -n 2048 start; then
+  printf %s "$start" >&3 && command -p cat >&3 || fail
+else
+  printf %s "$start" >&3 || fail
+fi
+read -r line <&3 || fail
+printf %s "$line"`;
+
+const bashPipe = `exec 4<&0
+{ command -p cat; printf '\\${endOfInput}'; } <&4 >&3 2>/dev/null &
+exec "$(command -pv cat)" <&3`;
+
 /** Starts in about 2 ms. It needs nothing newer than macOS's bash 3.2, and nothing from PATH. */
 const bashClient: Client = {
   command: existsSync('/bin/bash') ? '/bin/bash' : 'bash',
   // Takes no start-up file, function or option from the environment.
   args: ['-p'],
-  env: {},
+  // Spares it loading a locale.
+  env: { LC_ALL: 'C' },
   scriptName: 'client.bash',
   script: ({ address, key, reply }, mode) => `unset TMOUT
 LC_ALL=C
@@ -33,11 +47,7 @@ fail() { echo '${unreachable}' >&2; exit 1; }
 exec 3<>/dev/tcp/127.0.0.1/${address} || fail
 echo ${key} >&3
 read -r line <&3 && [ "$line" = ${reply} ] || fail
-${
-  mode === 'ask'
-    ? 'command -p cat >&3 && IFS= read -r line <&3 || fail\nprintf %s "$line"'
-    : `exec 4<&0\n{ command -p cat; printf '\\${endOfInput}'; } <&4 >&3 2>/dev/null &\nexec "$(command -pv cat)" <&3`
-}
+${mode === 'ask' ? bashAsk : bashPipe}
 `,
 };
 

@@ -28,9 +28,10 @@ export function readInput(socket: Socket, onInput: (input: HookInput) => void): 
     chunks.push(chunk);
     bytes += chunk.length;
     if (bytes > maxInputBytes) return void socket.destroy();
-    if (!/(^|\})\s*$/.test(chunk.subarray(-8).toString())) return;
-    const input = orUndefined(() => hookInput.parse(JSON.parse(Buffer.concat(chunks).toString())));
-    if (!input) return;
+    const mayBeWhole = /(^|\})\s*$/.test(chunk.subarray(-8).toString());
+    const input = mayBeWhole && orUndefined(() => hookInput.parse(JSON.parse(Buffer.concat(chunks).toString())));
+    // TCP holds bash's next write until this one is acknowledged, which takes 40 ms unless we send something.
+    if (!input) return void socket.write(' ');
     socket.off('data', onData).resume();
     onInput(input);
   });

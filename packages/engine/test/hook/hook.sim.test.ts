@@ -46,6 +46,16 @@ describe('an answer', () => {
     expect(calls[0]?.step.action).toEqual({ kind: 'edit', path: join(directory, 'a.txt'), newText: Content });
   });
 
+  test('is about the exact input, wherever its first 2 kB end', async () => {
+    const { listen, run } = await openHook();
+    const { calls } = listen('chat', pass);
+    const odd = ' é\x7f\\%s$x} ';
+    const room = 2048 - Buffer.byteLength(JSON.stringify(stepIn('chat', { CommandLine: odd })));
+    const commands = Array.from({ length: 20 }, (_, more) => 'a'.repeat(room - 2 + more) + odd);
+    for (const CommandLine of commands) await run(stepIn('chat', { CommandLine }), { LANG: 'C.UTF-8' });
+    expect(calls.map(({ step }) => step.action)).toMatchObject(commands.map((command) => ({ command })));
+  });
+
   test("does not run the user's bash start-up file", async () => {
     const { listen, run, root } = await openHook();
     listen('chat', pass);
