@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { day, type Engine, fileName, pruneStateFiles, StateFile, stateFilesIn } from '@opencode-agy/engine';
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod/mini';
 
 const maxBindings = 3;
@@ -51,6 +52,11 @@ const readCurrent = (file: StateFile<Binding[]>): Binding[] =>
 /** One small file for each chat, so that a turn's cost does not grow with the number of chats. */
 export class Bindings {
   private readonly folder: string;
+  /** Those of the latest chats, since a file that is kept knows its own last write. */
+  private readonly files = new LRUCache<string, StateFile<Binding[]>>({
+    max: 64,
+    memoMethod: (chat) => new StateFile(join(this.folder, `${fileName(chat)}.json`), fileSchema),
+  });
   private pruning?: NodeJS.Timeout;
 
   constructor(private readonly engine: Engine) {
@@ -59,22 +65,22 @@ export class Bindings {
 
   /** Newest first. */
   read(chat: string): Binding[] {
-    return readCurrent(this.file(chat));
+    return readCurrent(this.files.memo(chat));
   }
 
   /** Whether the chat has ever had a binding, even if it has none now. */
   knows(chat: string): boolean {
-    return this.file(chat).exists();
+    return this.files.memo(chat).exists();
   }
 
   save(chat: string, binding: Binding): void {
-    const file = this.file(chat);
+    const file = this.files.memo(chat);
     this.putFirst(file, binding, readCurrent(file));
   }
 
   /** Adds to a binding, unless another turn has written to its conversation since. */
   amend(chat: string, { conversationId, stamp }: Binding, change: Partial<Binding>): void {
-    const file = this.file(chat);
+    const file = this.files.memo(chat);
     const all = readCurrent(file);
     const stored = all.find((binding) => binding.conversationId === conversationId && binding.stamp === stamp);
     if (stored) this.putFirst(file, { ...stored, ...change }, all);
@@ -84,7 +90,7 @@ export class Bindings {
   drop(chat: string, { conversationId }: Binding): void {
     const others = this.read(chat).filter((binding) => binding.conversationId !== conversationId);
     if (others.length > 0) this.replace(chat, others);
-    else this.file(chat).remove();
+    else this.files.memo(chat).remove();
   }
 
   /** Those of every chat, by conversation id. */
@@ -98,7 +104,7 @@ export class Bindings {
   }
 
   replace(chat: string, bindings: Binding[]): void {
-    this.file(chat).write(bindings);
+    this.files.memo(chat).write(bindings);
   }
 
   private putFirst(file: StateFile<Binding[]>, binding: Binding, stored: Binding[]): void {
@@ -106,9 +112,5 @@ export class Bindings {
     file.write([binding, ...others].slice(0, maxBindings));
     for (const { conversationId } of others.slice(maxBindings - 1)) this.engine.conversations.forget(conversationId);
     this.pruning ??= setTimeout(() => pruneStateFiles(this.folder, maxAgeMs, fileSchema), 5000).unref();
-  }
-
-  private file(chat: string): StateFile<Binding[]> {
-    return new StateFile(join(this.folder, `${fileName(chat)}.json`), fileSchema);
   }
 }

@@ -19,6 +19,8 @@ const envelope = z.object({ version: z.number(), data: z.optional(z.unknown()) }
 export class StateFile<T> {
   /** The last text that was found to be sound, which spares a write after a read its parse. */
   private sound?: string;
+  /** The last text that this object wrote, which needs no check when it is read back. */
+  private written?: string;
 
   constructor(
     readonly path: string,
@@ -63,7 +65,7 @@ export class StateFile<T> {
 
   private overwrite(text: string): void {
     writeText(this.path, text, (old) => this.check(old));
-    this.sound = text;
+    this.sound = this.written = text;
   }
 
   private unlink(): void {
@@ -87,6 +89,7 @@ export class StateFile<T> {
 
   private parse(text: string | undefined): { data: T } | undefined {
     if (text === undefined) return undefined;
+    if (text === this.written) return JSON.parse(text);
     const stored = orUndefined(() => envelope.parse(JSON.parse(text)));
     const result = stored?.version === version ? this.schema.safeParse(stored.data) : undefined;
     if (!result?.success) return undefined;
