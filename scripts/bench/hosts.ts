@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { createSim, type Scenario } from '@opencode-agy/agy-sim';
+import { createSim, publishedTiming, type Scenario } from '@opencode-agy/agy-sim';
 import {
   createSandbox,
   type Host,
@@ -18,6 +18,7 @@ import { compare, interleave, print, report, type Samples, timed } from './repor
 export const hostModel = 'agy/gemini-3.8-flash';
 export const noLimits = { interactive: { maxPerWindow: 0 } };
 const clone = fileURLToPath(new URL('../../dist', import.meta.url));
+const emptyPlugin = `export default { id: 'empty', server: async () => ({}), setup() {} };`;
 
 /** One row for each host. */
 export async function onHosts(measure: (host: Host) => Promise<Samples>): Promise<Record<string, Samples>> {
@@ -40,19 +41,23 @@ export async function run(): Promise<void> {
   const other = await startOtherProvider();
   const withAgy = (timing: Scenario['timing']): Promise<Sandbox> =>
     createSandbox(v1, { other, plugin: clone, options: { binary: createSim({ timing }).binary, limits: noLimits } });
-  const [published, startless] = [await withAgy('published'), await withAgy({ firstText: 1800 })];
+  const published = await withAgy('published');
+  const startless = await withAgy({ ...publishedTiming, start: 0, firstSession: 0 });
+  const answerOnly = await withAgy({ firstText: publishedTiming.firstText });
+  const boxes = [published, startless, answerOnly];
   const answer = (box: Sandbox, model: string, wanted: string) => () =>
     timeOutput(box.prompt('hello', { model }), wanted);
   try {
-    for (const box of [published, startless]) await listModels(box);
-    const samples = await interleave(3, {
+    for (const box of boxes) await listModels(box);
+    const samples = await interleave(5, {
       Ours: answer(published, hostModel, 'echo: '),
       'Ours, if agy started at once': answer(startless, hostModel, 'echo: '),
+      'Ours, if it also ended at once': answer(answerOnly, hostModel, 'echo: '),
       'Instant provider': answer(startless, 'other/model', 'other: '),
     });
     compare('`opencode run`', { [v1.name]: samples });
   } finally {
-    await Promise.all([other.close(), published.close(), startless.close()]);
+    await Promise.all([other.close(), ...boxes.map((box) => box.close())]);
   }
 }
 
@@ -77,20 +82,24 @@ async function startUp(host: Host): Promise<Samples> {
   const installed = join(sim.dir, 'node_modules', 'opencode-agy-provider');
   for (const name of ['dist', 'package.json'])
     cpSync(new URL(`../../${name}`, import.meta.url), join(installed, name), { recursive: true });
+  const empty = join(sim.dir, 'node_modules', 'empty-plugin');
+  cpSync(installed, empty, { recursive: true });
+  writeFileSync(join(empty, 'dist', 'server.js'), emptyPlugin);
   const other = await startOtherProvider();
   const options = { binary: sim.binary };
   const boxes = {
     'No plugin': await createSandbox(host, { other, plugin: false }),
+    'A plugin that does nothing': await createSandbox(host, { other, plugin: empty }),
     'Ours, installed': await createSandbox(host, { other, plugin: installed, options }),
     'Ours, from a clone': await createSandbox(host, { other, plugin: clone, options }),
   };
   try {
-    for (const box of Object.values(boxes).slice(1)) await listModels(box);
+    for (const box of Object.values(boxes).slice(2)) await listModels(box);
     const measures = Object.entries(boxes).map(([name, box]) => [
       name,
       () => timeOutput(box.run(['models']), 'other/'),
     ]);
-    return await interleave(7, Object.fromEntries(measures));
+    return await interleave(15, Object.fromEntries(measures));
   } finally {
     await Promise.all([other.close(), ...Object.values(boxes).map((box) => box.close())]);
   }

@@ -38,7 +38,7 @@ export async function chats(): Promise<void> {
     const endingAtOnce = await inRounds(15, rounds);
     for (const [, , sim] of clients) sim.script(goesOn(50));
     return {
-      '16 at once, first text': await inRounds(15, rounds),
+      '16 at once, first text': await inRounds(40, rounds),
       '16 at once, first text, if agy ends at once': endingAtOnce,
       'agy processes for them': processes,
     };

@@ -1,24 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Timing } from '../script/scenario.ts';
+import { publishedTiming, type Timing } from '../script/scenario.ts';
 import { scenario } from './control.ts';
-
-const PUBLISHED: Timing = {
-  start: 100,
-  firstSession: 1900,
-  nextSession: 20,
-  worker: 2800,
-  firstText: 1800,
-  chunk: 25,
-  tool: 80,
-  models: 2000,
-  usage: 2500,
-  exit: 300,
-};
 
 export function delayOf(name: keyof Timing): number {
   const { timing = 'instant' } = scenario;
   if (timing === 'instant') return 0;
-  return (timing === 'published' ? PUBLISHED : timing)[name] ?? 0;
+  return (timing === 'published' ? publishedTiming : timing)[name] ?? 0;
 }
 
 export async function pause(name: keyof Timing, signal?: AbortSignal): Promise<void> {

@@ -115,3 +115,16 @@ export type StartFault =
   | FaultName
   | { fault: FaultName; on?: StartMode; code?: number; stderr?: string }
   | { replay: string; on?: StartMode; code?: number };
+
+export const publishedTiming: Timing = {
+  start: 100,
+  firstSession: 1900,
+  nextSession: 20,
+  worker: 2800,
+  firstText: 1800,
+  chunk: 25,
+  tool: 80,
+  models: 2000,
+  usage: 2500,
+  exit: 300,
+};
