@@ -90,7 +90,8 @@ test('a history that does not fit is staged whole, and both agy and the user are
 });
 
 test('an agent that cannot read files is told only what is left out', () => {
-  const { text, staged } = composed(tooLong, { isNew: true, readsFiles: false });
+  const turns = Array.from({ length: 12 }, (): Line => ['x'.repeat(400_000), 'ok']);
+  const { text, staged } = composed(screen([...turns, 'last']), { isNew: true, readsFiles: false });
   expect(text).toMatch(/\d+ turns and some replies are left out/);
   expect(staged).toEqual([]);
 });

@@ -304,6 +304,24 @@ test.each(['long', undefined])(
   },
 );
 
+test('a long history that agy has not heard arrives whole, and only the new message is answered', async () => {
+  const earlier = Array.from({ length: 20 }, (_, turn) => [
+    user(`resumed ${turn}`),
+    assistant({ content: '§'.repeat(10_000) }),
+  ]);
+  const answer = await ask('resumed', [...earlier.flat(), user('what now')]);
+  expect(textOf(answer)).toBe('echo: what now');
+  expect(texts('resumed 0').join('').replace(/[^§]/g, '')).toHaveLength(200_000);
+  expect(Math.max(...texts('resumed 0').map((text) => Buffer.byteLength(text)))).toBeLessThan(180_000);
+});
+
+test('large results whose turn is gone arrive whole', async () => {
+  const first = await ask('large', [user('work large')], tools);
+  const messages = [user('work large'), assistant(first), user(resultFor(first, '§'.repeat(150_000)))];
+  await ask('large', messages, { tools: [tool('Bash'), tool('Added')] });
+  expect(texts('work large').join('').replace(/[^§]/g, '')).toHaveLength(150_000);
+});
+
 test('a message that no model could hold is refused, and does not block the next', async () => {
   const huge = user('h'.repeat(5_000_000));
   expect(await ask('huge', [huge])).toMatchObject({ error: { type: 'request_too_large' } });

@@ -2,6 +2,7 @@ import {
   type Content,
   checkSize,
   goOn,
+  maxLeanBytes,
   messageBudget,
   orUndefined,
   seesImages,
@@ -41,19 +42,23 @@ export function compose(draft: Draft, target: Target): Content[] {
   const input = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)]
     .map((parts) => toContent(parts, { ...draft, stagePdf }))
     .flatMap((content) => (orUndefined(() => checkSize(content, !draft.readsFiles)) === undefined ? refused : content));
+  // Where no file can hold the rest of a record, it goes with the message, in as many prompts as the two need.
+  const fitMessage = stage ? target.fit : (content: Content[]) => content;
+  const fitAll = stage ? (content: Content[]) => content : target.fit;
+  const room = stage ? messageBudget : maxLeanBytes + leastHistoryBytes;
   if (missed.length === 0 && !summary) {
-    const message = input.length > 0 ? target.fit(input) : goOn;
-    if (input.length > 0 && !history.hasUnheardResults) return message;
-    const budget = Math.min(messageBudget / 2, messageBudget - checkSize(message));
-    return [...orphanedResults(history.entries[firstNew - 1], draft, { budget, stage }), ...message];
+    if (input.length > 0 && !history.hasUnheardResults) return target.fit(input);
+    const message = input.length > 0 ? fitMessage(input) : goOn;
+    const budget = Math.min(room / 2, room - checkSize(message));
+    return fitAll([...orphanedResults(history.entries[firstNew - 1], draft, { budget, stage }), ...message]);
   }
 
-  const message = input.length > 0 ? target.fit(input, leastHistoryBytes) : [takeOver];
+  const message = input.length > 0 ? fitMessage(input, leastHistoryBytes) : [takeOver];
   const lead = target.isNew
     ? 'You are joining a chat that has already begun. Below is what was said and done so far.'
     : 'Since your last turn, another model has answered in this chat. Below is what you missed.';
   const pdfs = stagePdf ? newestPdfs(missed, stagePdf) : [];
-  const budget = messageBudget - checkSize([...pdfs, ...message]);
+  const budget = room - checkSize([...pdfs, ...message]);
   const seed = writeSeed({ lead, summary, entries: missed, budget, stage });
   if (target.isNew) draft.onReseed?.();
   const messages = `${missed.length} ${missed.length === 1 ? 'message' : 'messages'}`;
@@ -68,7 +73,7 @@ export function compose(draft: Draft, target: Target): Content[] {
     );
   const files = [...(draft.noImages ? [] : newestImages(missed.flatMap(({ parts }) => parts))), ...pdfs];
   const bridge = `${files.length > 0 ? 'The files above were attached in that record. ' : ''}The new message follows.`;
-  return [{ type: 'text', text: seed.text }, ...files, { type: 'text', text: bridge }, ...message];
+  return fitAll([{ type: 'text', text: seed.text }, ...files, { type: 'text', text: bridge }, ...message]);
 }
 
 const refused: Content = { type: 'text', text: '[A message here was too large to pass on.]' };

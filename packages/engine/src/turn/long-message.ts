@@ -3,7 +3,7 @@ import { checkSize } from '../conversations/conversations.ts';
 import type { Content } from '../events/events.ts';
 import { moreFollows } from '../events/follow-ups.ts';
 
-/** It leaves room in the first prompt for a seed. */
+/** Well under agy's limit, since instructions or a schema may be added to a prompt. */
 const promptBytes = 140_000;
 /** At most four bytes to a character, and up to the end of a line if there is one. */
 const piece = /.{1,34999}(?:\n|$)|.{1,35000}/gsu;
