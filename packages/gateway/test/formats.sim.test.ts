@@ -34,6 +34,7 @@ const rig = await startRig({
     { when: 'silent', steps: [{ mark: 'silent' }, { gate: 'speak' }, { say: 'At last.' }] },
     { when: 'midway', steps: [{ say: 'Partly' }, { stop: 'refusal' }] },
     { when: 'breaks', steps: [{ say: 'Partly' }, { fail: 'Something odd happened.' }] },
+    { when: 'endless', steps: [{ say: 'One\nTwo' }, { hang: true }] },
     { when: 'refuse', steps: [{ stop: 'refusal' }] },
   ],
 });
@@ -185,6 +186,28 @@ describe('what reaches agy', () => {
   ])('the effort %s runs as %s', async (asked, runs) => {
     await rig.post(paths.chat, { ...ask(`effort ${asked}`), reasoning_effort: asked });
     expect(rig.heard(`effort ${asked}`)[0]?.model).toBe(`${model}-${runs}`);
+  });
+});
+
+describe('stop sequences', () => {
+  test.each([
+    ['one that spans two chunks', ['o', 'll'], 'He', 'll'],
+    ['one whose start ends the answer', ['o!', ''], 'Hello', null],
+  ])('%s', async (name, stop_sequences, text, stop_sequence) => {
+    const message = await anthropic.messages.stream({ ...ask(`greet ${name}`), stop_sequences }).finalMessage();
+    expect(message).toMatchObject({ content: [{ text }], stop_sequence });
+  });
+
+  test('end a turn that would go on, and the chat takes its next message', async () => {
+    const messages = [user('endless')];
+    const first = await rig.ask('endless', messages, { stop_sequences: ['\n'] });
+    expect(first).toMatchObject({ content: [{ text: 'One' }], stop_reason: 'stop_sequence' });
+    expect(textOf(await rig.ask('endless', [...messages, assistant(first), user('next')]))).toBe('echo: next');
+  });
+
+  test('can be one string in Chat Completions', async () => {
+    const { choices } = await openai.chat.completions.create({ ...ask('greet and stop'), stop: 'lo' });
+    expect(choices).toMatchObject([{ message: { content: 'Hel' }, finish_reason: 'stop' }]);
   });
 });
 

@@ -1,7 +1,7 @@
 import { AgyError, defaultAccount, type Engine, groupFamilies, type Model, resolveAccount } from '@opencode-agy/engine';
 import { configModels } from '@opencode-agy/opencode-adapter';
 import { openEngine, selectAccounts } from '../config/user-config.ts';
-import { paint, printJson, printList } from '../terminal/output.ts';
+import { paint, print, printJson, printList, warn } from '../terminal/output.ts';
 import { withSpinner } from '../terminal/spinner.ts';
 
 interface ModelsFlags {
@@ -32,7 +32,7 @@ export async function models({ account, refresh, config, json }: ModelsFlags): P
       variants.map((variant) => (variant === defaultVariant ? paint('bold', `${variant}*`) : variant)).join(' '),
     ]),
   );
-  if (process.stdout.isTTY) console.log(paint('dim', '\n* runs when no variant is chosen'));
+  if (process.stdout.isTTY) print(paint('dim', '\n* runs when no variant is chosen'));
 }
 
 interface Row {
@@ -59,7 +59,7 @@ async function listAll(engine: Engine, accounts: string[], refresh?: boolean): P
     }
   }
   if (rows.length === 0) throw [...failures.values()][0];
-  for (const [account, { message }] of failures) console.error(`No models for "${account}": ${message}`);
+  for (const [account, { message }] of failures) warn(`No models for "${account}": ${message}`);
   return rows;
 }
 
@@ -71,7 +71,7 @@ async function modelsOf({ catalog, config }: Engine, name: string, refresh?: boo
     return await withSpinner('Asking agy for its models', () => catalog.refresh(account));
   } catch (error) {
     if (!cached) throw error;
-    console.error(`The list for "${name}" may be out of date: ${AgyError.from(error).message}`);
+    warn(`The list for "${name}" may be out of date: ${AgyError.from(error).message}`);
     return cached.models;
   }
 }

@@ -37,6 +37,7 @@ const request = z.object({
   tool_choice: z.optional(z.unknown()),
   web_search_options: z.nullish(jsonObject),
   reasoning_effort: text,
+  stop: z.optional(listOrString(z.string(), (text) => text)),
   response_format: z.nullish(
     z.object({ type: text, json_schema: z.nullish(z.object({ schema: z.nullish(jsonObject) })) }),
   ),
@@ -60,6 +61,7 @@ export function readChatCompletion(body: unknown): Prompt {
     ],
     toolChoice: readToolChoice(rest.tool_choice),
     jsonSchema: readSchema(format?.type, format?.json_schema?.schema),
+    stopSequences: rest.stop,
   };
 }
 

@@ -6,12 +6,19 @@ import type { Block, Ending } from '../format/format.ts';
 import { estimateTokens } from './count-tokens.ts';
 import type { Identity } from './identify.ts';
 import { type ToolNames, toCall } from './offer-tools.ts';
+import type { StopSequences } from './stop-sequences.ts';
 
 /** No model writes this much. It bounds what a reader that has stalled can cost. */
 const maxCharacters = 32 * 1024 * 1024;
 
 /** Left to themselves, Codex tries a failure again for 25 s, and pi for less. Claude Code obeys `x-should-retry`. */
 const retryLoopMs = 30_000;
+
+/** What a request demands and agy has no setting for. */
+interface Demands {
+  mustCall: boolean;
+  stops: StopSequences;
+}
 
 /** The answer to one request. It is written at agy's pace, and any number of connections read it at theirs. */
 export class Exchange {
@@ -29,8 +36,6 @@ export class Exchange {
   /** A connection has taken all of it. */
   wasDelivered = false;
   characters = 0;
-  /** The request demands a tool call, which agy can only be asked for. */
-  mustCall = false;
   private endedAt = Number.POSITIVE_INFINITY;
   private readonly stopper = new AbortController();
   private readonly readers = new Set<() => void>();
@@ -42,6 +47,7 @@ export class Exchange {
   constructor(
     readonly tools: ToolNames,
     readonly inputTokens: number,
+    private readonly demands: Demands,
     private readonly earlierTokens?: number,
   ) {}
 
@@ -81,7 +87,7 @@ export class Exchange {
   async follow(send: () => AsyncIterable<ChatEvent[]>, explain: (error: unknown) => Failure): Promise<void> {
     try {
       for await (const events of send()) {
-        for (const event of events) this.read(event, explain);
+        for (const event of events) if (!this.outcome) this.read(event, explain);
         if (this.characters > maxCharacters) throw new Failure(502, 'too-long', "agy's answer has passed 32 MB.");
         if (this.outcome) break;
         this.wake();
@@ -109,7 +115,9 @@ export class Exchange {
   }
 
   private read(event: ChatEvent, explain: (error: unknown) => Failure): void {
-    if (event.type === 'text' || event.type === 'thought') this.add(event);
+    if (['call', 'pause', 'end'].includes(event.type)) this.add({ type: 'text', text: this.demands.stops.release() });
+    if (event.type === 'text') this.readText(event.text);
+    else if (event.type === 'thought') this.add(event);
     else if (event.type === 'call') this.add(toCall(this.tools, event));
     else if (event.type === 'notice') this.notices.push(event.text);
     else if (event.type === 'context') this.contextTokens = event.tokens;
@@ -121,10 +129,19 @@ export class Exchange {
       this.contextTokens = event.usage.context || this.contextTokens;
       if (event.error) this.outcome = explain(event.error);
       else if (event.outcome !== 'done') this.outcome = new Failure(409, 'stopped', 'The turn was stopped.');
-      else if (this.mustCall && !event.isCut)
+      else if (this.demands.mustCall && !event.isCut)
         this.outcome = new Failure(502, 'bad-output', 'The model did not call the required tool.');
       else this.outcome = { reason: event.isCut ? 'cut' : 'done', tokens: this.tokens(event.usage) };
     }
+  }
+
+  private readText(text: string): void {
+    const { stops } = this.demands;
+    this.add({ type: 'text', text: stops.pass(text) });
+    if (!stops.found) return;
+    this.wasSent = true;
+    this.outcome = { reason: 'done', stopSequence: stops.found, tokens: this.tokens() };
+    this.stop();
   }
 
   /** agy reports the context's size after each model call, but the rest only as sums over the whole turn. */

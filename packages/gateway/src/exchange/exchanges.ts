@@ -10,6 +10,7 @@ import type { Models } from './models.ts';
 import { namesOf, type Offer, offerTools } from './offer-tools.ts';
 import { replacePdfs } from './pdf-text.ts';
 import { readScreen, type Screen } from './read-screen.ts';
+import { StopSequences } from './stop-sequences.ts';
 import { requiredTool, toRequest } from './to-request.ts';
 
 /** Claude Code, which tries longest, goes on for three minutes, and all clients wait five for a silent server. */
@@ -47,7 +48,7 @@ export class Exchanges {
     const offer = identity.kind === 'aside' ? new Map() : offered;
     const read = toRequest(prompt, identity, screen, offer);
     const { model, account } = await this.models.resolve(prompt.model, prompt.effort);
-    const key = fingerprint({ ...read, model }, identity);
+    const key = fingerprint({ ...read, model }, identity, prompt);
     for (let run = this.running.get(key); run?.exchange.signal.aborted; run = this.running.get(key)) await run.ended;
     const same = this.running.get(key)?.exchange ?? this.finished.get(key);
     const earlier = same && wantsAnother(same, identity, screen) ? undefined : same;
@@ -64,8 +65,14 @@ export class Exchanges {
     }
     if (caller && !read.sends) caller.isContinued = true;
 
-    const exchange = new Exchange(continued?.tools ?? namesOf(offer), countTokens(prompt), continued?.knownTokens);
-    exchange.mustCall = offer.size > 0 && requiredTool(prompt, screen) !== undefined;
+    const mustCall = offer.size > 0 && requiredTool(prompt, screen) !== undefined;
+    const demands = { mustCall, stops: new StopSequences(prompt.stopSequences) };
+    const exchange = new Exchange(
+      continued?.tools ?? namesOf(offer),
+      countTokens(prompt),
+      demands,
+      continued?.knownTokens,
+    );
     const { shownNotices } = this.chats.memoryOf(read.id);
     for (const text of notices) if (shownNotices.size < shownNotices.add(text).size) exchange.notices.push(text);
     // The client has dropped what it had of the unfinished answer, and agy will not say that again.
@@ -154,7 +161,11 @@ function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, offer
 }
 
 /** The same for a request that is sent again, which may differ in its tools and in whether it is streamed. */
-function fingerprint(request: Omit<ChatRequest, 'directory' | 'signal'>, { turn, kind }: Identity): string {
+function fingerprint(
+  request: Omit<ChatRequest, 'directory' | 'signal'>,
+  { turn, kind }: Identity,
+  { stopSequences }: Prompt,
+): string {
   const { id, model, instructions, jsonSchema, history, tools, results } = request;
   const { entries } = history;
   const answers = hashAnswers(id === undefined ? entries : entries.slice(-1));
@@ -163,7 +174,7 @@ function fingerprint(request: Omit<ChatRequest, 'directory' | 'signal'>, { turn,
   const said = entries.map(({ hash }) => hash);
   // Two turns can make the same call, and get the same result.
   const calls = [...(results?.keys() ?? [])];
-  const facts = [caller, turn, kind, model, jsonSchema, said, answers, calls];
+  const facts = [caller, turn, kind, model, jsonSchema, stopSequences, said, answers, calls];
   return sha256(JSON.stringify(facts) + (instructions ?? ''));
 }
 

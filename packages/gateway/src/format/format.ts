@@ -25,6 +25,7 @@ export interface Prompt {
   /** `required` names a tool, or is true for any. */
   toolChoice?: 'none' | { required: string | true };
   jsonSchema?: object;
+  stopSequences?: string[];
 }
 
 export type Item =
@@ -59,6 +60,8 @@ export type Block = Passage | Call;
 
 export interface Ending {
   reason: 'done' | 'calls' | 'cut';
+  /** The one that ended the answer. */
+  stopSequence?: string;
   /** `input` and `output` add up to the size of the context. `cached` and `thinking` are parts of them. */
   tokens: { input: number; cached: number; output: number; thinking: number };
 }

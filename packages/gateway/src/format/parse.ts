@@ -7,7 +7,7 @@ export const flag = z.nullish(z.boolean());
 export const jsonObject = z.custom<object>((value) => value instanceof Object && !Array.isArray(value));
 
 /** Every format lets a string stand for a list with one element. */
-export const listOrString = <Element extends z.ZodMiniType>(element: Element, wrap: (text: string) => object) =>
+export const listOrString = <Element extends z.ZodMiniType>(element: Element, wrap: (text: string) => unknown) =>
   z.pipe(
     z.transform((value: unknown): unknown => (typeof value === 'string' ? [wrap(value)] : (value ?? []))),
     z.array(element),

@@ -26,11 +26,11 @@ const event = (type: RawMessageStreamEvent['type'] | 'ping', fields: object = {}
 export const messages: Format = {
   read: readMessages,
   error: writeError,
-  whole: (head, blocks, { reason, tokens }) => ({
+  whole: (head, blocks, ending) => ({
     ...emptyMessage(head),
     content: blocks.map(toBlock),
-    stop_reason: stopReasons[reason],
-    usage: toUsage(tokens),
+    ...whyEnded(ending),
+    usage: toUsage(ending.tokens),
   }),
   stream: (head) => ({
     start: () => event('message_start', { message: emptyMessage(head) }),
@@ -46,11 +46,8 @@ export const messages: Format = {
       (block.type === 'thought' ? delta(index, { type: 'signature_delta', signature }) : '') +
       event('content_block_stop', { index }),
     ping: () => event('ping'),
-    finish: (_, { reason, tokens }) =>
-      event('message_delta', {
-        delta: { stop_reason: stopReasons[reason], stop_sequence: null },
-        usage: toUsage(tokens),
-      }) + event('message_stop'),
+    finish: (_, ending) =>
+      event('message_delta', { delta: whyEnded(ending), usage: toUsage(ending.tokens) }) + event('message_stop'),
     fail: (failure) => namedEvent(writeError(failure)),
   }),
 };
@@ -58,6 +55,11 @@ export const messages: Format = {
 type Delta = Extract<RawMessageStreamEvent, { type: 'content_block_delta' }>['delta'];
 
 const delta = (index: number, delta: Partial<Delta>): string => event('content_block_delta', { index, delta });
+
+const whyEnded = ({ reason, stopSequence }: Ending): object => ({
+  stop_reason: stopSequence ? 'stop_sequence' : stopReasons[reason],
+  stop_sequence: stopSequence ?? null,
+});
 
 const emptyMessage = ({ id, model, inputTokens }: Head): object => ({
   ...{ id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [] },

@@ -17,6 +17,7 @@ const request = z.object({
   thinking: z.nullish(z.object({ type: text, display: text, budget_tokens: z.nullish(z.number()) })),
   output_config: z.nullish(z.object({ effort: text, format: outputFormat })),
   output_format: outputFormat,
+  stop_sequences: z.nullish(z.array(z.string())),
 });
 
 const textBlock = z.object({ text: z.string() });
@@ -49,6 +50,7 @@ export function readMessages(body: unknown): Prompt {
     serverTools: offered.filter((tool) => !isClients(tool)).map(({ type }) => type ?? ''),
     toolChoice: readToolChoice(rest.tool_choice),
     jsonSchema: (rest.output_config?.format ?? rest.output_format)?.schema ?? undefined,
+    stopSequences: rest.stop_sequences ?? undefined,
   };
 }
 
