@@ -228,6 +228,18 @@ describe.each(hosts)('the commands in $name, with no automation', (host) => {
     expect(heard()[0]?.model).toBe('gemini-4-neon-low');
   });
 
+  test.runIf(host.major === 1)('in a script, /agy-ask prints its report, and the chat keeps its model', async () => {
+    const requests = other.requests.length;
+    const ask = (task: string) => rig.box.run(['run', '--model', model, '--command', 'agy-ask', task]);
+    const refused = await ask(rig.on('doomed', { fail: 'Something broke.' }));
+    expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Something broke') });
+    const done = await ask(rig.on('scripted', { say: 'Done in a script.' }));
+    expect(done).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/Conversation: .+Done in a script\./s) });
+    expect(other.requests).toHaveLength(requests);
+    await rig.box.run(['run', '--continue', 'and?']);
+    expect(JSON.stringify(other.requests.at(-1)?.messages)).toContain('Done in a script.');
+  });
+
   test('/agy-ask stop ends the task', async () => {
     const { chat } = await rig.chat({ model });
     const task = rig.on('endless', { say: 'Begun' }, { mark: 'begun' }, { hang: true });

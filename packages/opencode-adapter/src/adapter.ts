@@ -28,4 +28,6 @@ export class SessionNotes {
   readonly typedByUser = new Set<string>();
   /** Chats in which agy has spoken between turns, and the host has yet to be woken. */
   readonly toWake = new Set<string>();
+  /** What a command of ours has to say, which the chat's next call answers with in place of agy. */
+  readonly outputs = new Map<string, { text: string; hasFailed?: boolean }>();
 }

@@ -21,6 +21,7 @@ export interface Output {
   text: string;
   /** The chat's model should read it with the next message. */
   forModel?: boolean;
+  hasFailed?: boolean;
 }
 
 /** Stops the tasks of a chat. The chat is idle while they run, so the host's own Stop is not offered. */
@@ -42,10 +43,12 @@ export const runCommand = (
   text: string,
   context: CommandContext,
 ): Promise<Output> =>
-  command.run(adapter, text.trim(), context).catch((error) => ({ text: AgyError.from(error).message }));
+  command
+    .run(adapter, text.trim(), context)
+    .catch((error) => ({ text: AgyError.from(error).message, hasFailed: true }));
 
 async function ask(adapter: Adapter, task: string, { sessionId, show, perform }: CommandContext): Promise<Output> {
-  if (!task) return { text: 'Usage: /agy-ask <task>' };
+  if (!task) return { text: 'Usage: /agy-ask <task>', hasFailed: true };
   if (task === 'stop') {
     const running = [...stoppers].filter(([, chat]) => chat === sessionId);
     for (const [stopper] of running) stopper.abort();
@@ -56,7 +59,8 @@ async function ask(adapter: Adapter, task: string, { sessionId, show, perform }:
   const progress = (text: string): void => adapter.host?.tellTui({ type: 'progress', sessionId, text });
   try {
     await show(`agy is working on "${oneLine(task, 200)}". "/agy-ask stop" ends it.`);
-    return { text: `/agy-ask ${task}\n\n${await perform(task, stopper.signal, progress)}`, forModel: true };
+    const report = await perform(task, stopper.signal, progress);
+    return { text: `/agy-ask ${task}\n\n${report}`, forModel: true, hasFailed: report.startsWith('PARTIAL:') };
   } finally {
     stoppers.delete(stopper);
   }

@@ -63,6 +63,13 @@ export function streamCall(
 /** Writes the answer to `out`, and yields each time that it has written something. */
 async function* answer(adapter: Adapter, call: Call, out: PartWriter, signal: AbortSignal): AsyncGenerator<void> {
   if (call.kind === 'title') return out.text(titleForCall(adapter, call));
+  const { outputs } = adapter.sessions;
+  const output = call.kind === 'chat' && outputs.get(call.sessionId ?? '');
+  if (output) {
+    outputs.delete(call.sessionId ?? '');
+    if (output.hasFailed) throw new AgyError({ kind: 'failed', message: output.text });
+    return out.text(output.text);
+  }
   if (adapter.problem) throw adapter.problem;
   if (call.callOptions) checkCallOptions(call.callOptions, 'providerOptions.agy');
   const { chats, options, host } = adapter;

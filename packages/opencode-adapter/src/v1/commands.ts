@@ -3,6 +3,7 @@ import { providerId } from '../host.ts';
 import { agyCommands, type MenuCommand } from '../plugin/agy-commands.ts';
 import type { Instance } from '../plugin/instance.ts';
 import { type PluginCommand, pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
+import { readCommandLine } from './command-line.ts';
 import type { Stored } from './messages.ts';
 
 /** What the user had selected when they typed the command. */
@@ -39,7 +40,7 @@ export class Commands {
     if (command && 'message' in command && first?.type === 'text') first.text = command.message(input.arguments);
   }
 
-  async onMessage(instance: Instance, selection: Selection): Promise<void> {
+  async onMessage(instance: Instance, selection: Selection, parts: Stored[number]['parts']): Promise<void> {
     const { client } = this;
     const { sessionID: id, agent, model } = selection;
     const typed = this.typed.get(id);
@@ -57,13 +58,22 @@ export class Commands {
       throw new Error(command.refusal);
     }
     const adapter = await instance.adapter();
-    const { text, forModel } = await runCommand(command, adapter, typed.text, {
+    const isScripted = readCommandLine().command === 'run';
+    const output = await runCommand(command, adapter, typed.text, {
       sessionId: id,
-      show: post,
+      // The host would answer this later message, and not the command's.
+      show: isScripted ? async () => {} : post,
       perform: async (task, signal, progress) =>
         (await import('./ask-in-child.ts')).askInChild(client, adapter, selection, { task, signal, progress }),
     });
-    await post(text, forModel);
+    if (isScripted) {
+      // `opencode run` prints only an answer, and fails if a hook throws. The chat's own model is stored by now.
+      if (model.providerID !== providerId) selection.model = { providerID: providerId, modelID: 'default' };
+      if (parts[0]?.type === 'text') parts[0].text = `/${command.name}`;
+      adapter.sessions.outputs.set(id, output);
+      return;
+    }
+    await post(output.text, output.forModel);
     throw new Error(`/${command.name} is done, and needs no model.`);
   }
 }

@@ -79,7 +79,7 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
 
     async 'chat.message'({ sessionID }, { message, parts }) {
       hasWorked = true;
-      await commands.onMessage(instance, message);
+      await commands.onMessage(instance, message, parts);
       const text = typedTexts({ info: message, parts }).join(' ');
       if (compacted.delete(sessionID)) await dropFailedCompaction(client, sessionID).catch(() => {});
       if (!text) return;
