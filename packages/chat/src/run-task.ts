@@ -1,7 +1,7 @@
 import { type Content, checkSize, type Delivery, type Engine, type TurnEnd } from '@opencode-agy/engine';
 import type { WorkEvent } from './request.ts';
 import { startTurn, type TurnStart } from './start-turn.ts';
-import { artifactText, supervise } from './supervise.ts';
+import { artifactText, type Supervisor, supervise } from './supervise.ts';
 
 /** One prompt that belongs to no chat's history. */
 export interface Task extends Omit<TurnStart, 'plan' | 'onAside' | 'jsonSchema' | 'review'> {
@@ -10,6 +10,8 @@ export interface Task extends Omit<TurnStart, 'plan' | 'onAside' | 'jsonSchema' 
   conversation?: { id: string; stamp?: string };
   signal?: AbortSignal;
   onEvent?(event: WorkEvent): void;
+  /** Runs one of `tools`. */
+  callTool?: Supervisor['callTool'];
   /** Called once agy has the prompt. */
   onSent?(sent: { id: string; stamp: string; account: string; model?: string }): void;
 }
@@ -25,7 +27,7 @@ export interface TaskResult {
 
 /** Runs a task to its end. A failure is in the result; only a prompt past the size limit throws. */
 export async function runTask(engine: Engine, task: Task): Promise<TaskResult> {
-  const { prompt, conversation, signal, onEvent, onSent, ...start } = task;
+  const { prompt, conversation, signal, onEvent, onSent, callTool, ...start } = task;
   const content: Content[] = [{ type: 'text', text: prompt }];
   checkSize(content);
   const plan = (account: string): Delivery => ({
@@ -45,6 +47,7 @@ export async function runTask(engine: Engine, task: Task): Promise<TaskResult> {
   const keepAlive = setInterval(() => {}, 60_000);
   const end = await supervise(turn, {
     policy: task.policy,
+    callTool,
     showArtifact: (artifact) => passages.push(artifactText(artifact), ''),
     emit(event) {
       if (event.type === 'text') passages[passages.length - 1] += event.text;

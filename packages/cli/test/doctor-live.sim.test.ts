@@ -25,11 +25,12 @@ test('passes on a faithful agy, and saves a trace without content or secrets', a
   const flags = ['--live', '--yes', '--account', 'work', '--trace', 'trace.json'];
   const findings: Record<string, string>[] = await user.json('doctor', ...flags);
   expect(findings.filter(({ status }) => status !== 'ok')).toEqual([]);
+  expect(findings.map(({ name }) => name)).toEqual(expect.arrayContaining(['Stored prompt', 'Sign of life', 'Tools']));
   expect(findings.find(({ name }) => name === 'Slow command')?.detail).toContain('after the prompt has ended');
-  expect(user.sim.prompts().map(({ auth }) => auth)).toEqual(Array(10).fill('api-key'));
+  expect(user.sim.prompts().map(({ auth }) => auth)).toEqual(Array(11).fill('api-key'));
   expect(existsSync(user.sim.prompts()[0]?.cwd ?? '.')).toBe(false);
   const trace = readFileSync(join(user.project, 'trace.json'), 'utf8');
-  expect(JSON.parse(trace).turns).toHaveLength(10);
+  expect(JSON.parse(trace).turns).toHaveLength(11);
   for (const secret of ['planted-key', 'pelican', 'note.txt', 'mkdir', user.home]) expect(trace).not.toContain(secret);
 });
 
@@ -44,12 +45,19 @@ test('reports each thing that an unfaithful agy gets wrong', async () => {
     'open.txt': [{ say: 'No.' }],
     'only the start': [{ say: 'Unknown command.' }],
     'did I ask': [{ say: 'I forget.' }],
+    secret_word: [{ say: 'refused' }],
   });
   const scenario: Scenario = { rules, hooks: 'ignored', asks: 'nothing', ignoreCancel: true };
-  expect(await headlines(scenario, { terminationGraceMs: 300 })).toEqual([
+  expect(await headlines(scenario, { terminationGraceMs: 300, automation: true })).toEqual([
     ...['fail Instructions', 'warn Hook', 'warn Command', 'warn Edit', 'fail Slow command', 'skip Subagent'],
-    ...['fail Slash', 'fail Cancel', 'fail Resume', 'fail Model switch'],
+    ...['fail Slash', 'fail Cancel', 'fail Resume', 'fail Model switch', 'warn Tools'],
   ]);
+});
+
+test('warns of an agy that has not stored its prompt, or gives no sign of life', async () => {
+  const rules = rulesWith({ 'note.txt': [{ fail: 'Individual quota reached. Resets in 1h42m21s.' }] });
+  const found = await headlines({ rules, persist: false, stall: ['session/list'] });
+  expect(found).toEqual(['warn Stored prompt', 'warn Sign of life', 'fail Edit']);
 });
 
 test('reports a denial that does not hold', async () => {

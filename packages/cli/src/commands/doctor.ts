@@ -47,7 +47,7 @@ async function checkLive({ options }: UserConfig, flags: DoctorFlags): Promise<F
   const account = resolveAccount(options, flags.account ?? route(options, 'default').account);
   if (account.auth === 'login') console.error(`${wrap(googlesPosition)}\n`);
   const prompts = count(Object.keys(liveChecks).length, 'short prompt');
-  await requireConsent(`Send ${prompts} on the account "${account.name}"? They use its quota.`, flags.yes);
+  await requireConsent(`Send up to ${prompts} on the account "${account.name}"? They use its quota.`, flags.yes);
   const { findings, turns } = await runLiveChecks(chats, account.name);
   if (!flags.trace) return findings;
 

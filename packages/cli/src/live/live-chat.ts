@@ -11,23 +11,23 @@ export interface LiveAnswer extends TaskResult {
   ms: number;
 }
 
-interface LivePrompt extends Pick<Task, 'prompt' | 'signal' | 'onEvent'> {
+interface LivePrompt extends Pick<Task, 'prompt' | 'signal' | 'onEvent' | 'tools' | 'callTool'> {
   model?: string;
   /** Without it, every step is rejected. */
-  decide?(step: ChatStep): Verdict;
+  decide?(step: ChatStep): Verdict | Promise<Verdict>;
 }
 
 /** agy is told this only in the instructions. */
 export const instructedWord = 'walnut';
 
 const turnLimitMs = 120_000;
-const rejected: Verdict = { allow: false, by: 'user', reason: 'this is only a check' };
+export const rejected: Verdict = { allow: false, by: 'user', reason: 'this is only a check' };
 
 /** One real conversation in a folder of its own. It keeps a trace that holds no content. */
 export class LiveChat {
   readonly trace: object[] = [];
   lastModel?: string;
-  private conversation?: { id: string };
+  conversation?: { id: string };
 
   constructor(
     readonly chats: Chats,

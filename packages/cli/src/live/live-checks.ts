@@ -9,8 +9,9 @@ import { checkCancel, checkResume, checkSlash, checkSwitch, checkText } from './
 import { LiveChat } from './live-chat.ts';
 import { checkSlowCommand } from './slow-command.ts';
 import { checkCommand, checkEdit, checkHook, checkSubagent } from './step-checks.ts';
+import { checkTools } from './tool-check.ts';
 
-/** Each sends one prompt. */
+/** Each sends at most one prompt. */
 export const liveChecks: Record<string, (chat: LiveChat, name: string) => Promise<Finding[]>> = {
   Text: checkText,
   Hook: checkHook,
@@ -22,6 +23,7 @@ export const liveChecks: Record<string, (chat: LiveChat, name: string) => Promis
   Cancel: checkCancel,
   Resume: checkResume,
   'Model switch': checkSwitch,
+  Tools: checkTools,
 };
 
 interface LiveReport {

@@ -2,8 +2,9 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Step, Verdict } from '@opencode-agy/engine';
 import type { Finding } from '../terminal/findings.ts';
-import type { LiveAnswer, LiveChat } from './live-chat.ts';
+import { type LiveAnswer, type LiveChat, rejected } from './live-chat.ts';
 import { broken, passed, unknown, weakened } from './live-results.ts';
+import { checkOpenPrompt } from './open-prompt.ts';
 
 const onlyNoticed = 'Your rules can only notice such a step once it has started.';
 
@@ -36,8 +37,19 @@ export async function checkHook(chat: LiveChat, name: string): Promise<Finding[]
 }
 
 export async function checkCommand(chat: LiveChat, name: string): Promise<Finding[]> {
-  const answer = await chat.send({ prompt: 'Run this command: mkdir made' });
-  return [judgeRejection(name, 'command', answer, existsSync(join(chat.directory, 'made')))];
+  let whileAsking: Promise<Finding[]> | undefined;
+  const answer = await chat.send({
+    prompt: 'Run this command: mkdir made',
+    async decide() {
+      whileAsking ??= checkOpenPrompt(chat);
+      await whileAsking;
+      return rejected;
+    },
+  });
+  return [
+    judgeRejection(name, 'command', answer, existsSync(join(chat.directory, 'made'))),
+    ...((await whileAsking) ?? []),
+  ];
 }
 
 export async function checkEdit(chat: LiveChat, name: string): Promise<Finding[]> {

@@ -58,6 +58,10 @@ export class AcpTransport implements Transport {
     if (this.jobs(id).length > 0) await this.find(id)?.stop();
   }
 
+  async ping(id: string): Promise<void> {
+    await this.find(id)?.agent.ping();
+  }
+
   isWarm(account: string): boolean {
     return [...this.agents.keys()].some((agent) => agent.account.name === account && !agent.retired);
   }

@@ -158,8 +158,13 @@ export class Agent {
   async checkAlive(withinMs = setupTimeoutMs): Promise<void> {
     const frozen = new AgyError({ kind: 'timeout', what: 'agy stopped answering', fix: 'Ask it to go on.' });
     const timer = setTimeout(() => this.stop(frozen), withinMs).unref();
-    await this.connection.request('session/list', {}).catch(() => {});
+    await this.ping();
     clearTimeout(timer);
+  }
+
+  /** Settles when agy has answered or refused, or has ended. */
+  async ping(): Promise<void> {
+    await this.connection.request('session/list', {}).catch(() => {});
   }
 
   async hasCommand(name: string): Promise<boolean> {

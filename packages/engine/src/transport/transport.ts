@@ -15,6 +15,8 @@ export interface Transport {
   /** The work that goes on in a conversation beside the model. Absent where none outlasts a prompt. */
   jobs?(id: string): BackgroundJob[];
   stopJobs?(id: string): Promise<void>;
+  /** Settles when the conversation's process has given a sign of life. Absent where there is no way to ask. */
+  ping?(id: string): Promise<void>;
   isWarm(account: string): boolean;
   close(): Promise<void>;
 }
