@@ -54,7 +54,7 @@ await Promise.all([
     splitting: true,
     chunkNames: 'cli/[name]-[hash]',
   }),
-  build({ ...shared, entryPoints: ['packages/agy-sim/src/main.ts'], outfile: 'packages/agy-sim/dist/agy.mjs' }),
+  buildSimulator(),
 ]);
 // The published types are one file, which names no workspace.
 const types = [
@@ -90,4 +90,20 @@ async function buildStartUp({ metafile }) {
     // Bun does not transpile a file with this first line, and reads it as ASCII.
     writeFileSync(built.get(entry), `// @bun\n${code}`);
   }
+}
+
+/** The tests start it 1,500 times. Node starts CommonJS sooner, and few starts need the MCP client, which is most of it. */
+function buildSimulator() {
+  const toClient = ({ onResolve }) =>
+    onResolve({ filter: /^\.\/client\.ts$/ }, () => ({ path: './mcp-client.cjs', external: true }));
+  return build({
+    ...shared,
+    entryPoints: { agy: 'packages/agy-sim/src/main.ts', 'mcp-client': 'packages/agy-sim/src/mcp/client.ts' },
+    outdir: 'packages/agy-sim/dist',
+    outExtension: { '.js': '.cjs' },
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    banner: {},
+    plugins: [{ name: 'to-client', setup: toClient }],
+  });
 }

@@ -58,4 +58,4 @@ function chooseMode(): StartMode {
   return process.stdin.isTTY || flags.has('conversation') ? 'interactive' : 'headless';
 }
 
-await main();
+void main();

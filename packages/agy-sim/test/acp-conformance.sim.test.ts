@@ -1,4 +1,5 @@
 import { tmpdir } from 'node:os';
+import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { createSim, type Scenario, type Step } from '../src/index.ts';
 import { AcpClient, type Message } from './acp-client.ts';
@@ -146,7 +147,7 @@ describe.skipIf(!root)('the simulator against the ACP recordings', () => {
   });
 
   test('17: a read outside the workspace asks', async () => {
-    const agy = await excerpt([{ read: process.execPath }, { say: 'a' }], 'allow');
+    const agy = await excerpt([{ read: fileURLToPath(import.meta.url) }, { say: 'a' }], 'allow');
     await agy.prompt('go');
     expectExcerpt(agy, '17');
   });

@@ -125,7 +125,7 @@ test('chats with and without tools share one plain process, which is given no se
 
 /** Puts a script in front of the simulator, which changes what agy is given. */
 function tamper({ sim }: ReturnType<typeof relayRig>, script: string) {
-  symlinkSync(new URL('../../agy-sim/dist/agy.mjs', import.meta.url), join(sim.dir, 'real'));
+  symlinkSync(new URL('../../agy-sim/dist/agy.cjs', import.meta.url), join(sim.dir, 'real'));
   rmSync(sim.binary);
   writeFileSync(sim.binary, `#!/bin/sh\nreal="${join(sim.dir, 'real')}"\n${script}\n`);
   chmodSync(sim.binary, 0o755);

@@ -28,7 +28,7 @@ export interface Sim {
   open(name: string): void;
 }
 
-const bundle = fileURLToPath(new URL('../../dist/agy.mjs', import.meta.url));
+const bundle = fileURLToPath(new URL('../../dist/agy.cjs', import.meta.url));
 const POLL_MS = 5;
 const isWindows = process.platform === 'win32';
 
