@@ -4,7 +4,6 @@ import { type ConfigSource, isObject, projectRoot } from '@opencode-agy/opencode
 import * as z from 'zod/mini';
 import { canAsk, confirm } from '../terminal/ask.ts';
 import { warn, withTilde } from '../terminal/output.ts';
-import { ConfigFile } from './config-file.ts';
 import { type OptionPlace, optionPlaces } from './option-places.ts';
 
 /** An option of a project's that can run code, send a key elsewhere, or move what we write and delete. */
@@ -60,7 +59,7 @@ export class Trust {
     const unknown = options.filter((option) => !known.includes(idOf(option)));
     if (unknown.length === 0) return true;
     warn(found);
-    for (const option of unknown) console.error(`    ${describe(option)}`);
+    for (const option of unknown) console.error(`    ${await describe(option)}`);
     const agreed = canAsk && (await confirm('Do you trust this project with them?'));
     if (agreed) this.remember(unknown);
     else warn(`${refused}${canAsk ? '' : ' To use them, run this on a terminal.'}`);
@@ -75,7 +74,9 @@ export class Trust {
 const idOf = ({ keys, value }: RiskyOption): string => sha256(JSON.stringify([keys, value]));
 
 /** As the file spells it, because a variable that is filled in may hold a key. So may any value of `env`. */
-function describe({ place: { source, path }, keys, value }: RiskyOption): string {
+async function describe({ place: { source, path }, keys, value }: RiskyOption): Promise<string> {
+  // The editor compiles WebAssembly as it loads, which would slow the start of every command.
+  const { ConfigFile } = await import('./config-file.ts');
   const written =
     keys[0] === 'env'
       ? `values for ${
