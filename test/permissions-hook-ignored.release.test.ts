@@ -1,0 +1,3 @@
+import { testWithoutHook } from './without-hook-checks.ts';
+
+testWithoutHook('ignored');
