@@ -1,6 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
 const setupFiles = ['test/private-home.ts'];
+const inSharedWorkers = {
+  isolate: false,
+  setupFiles: ['test/shared-worker.ts', ...setupFiles],
+  // The limits are for a test that hangs. A busy machine must not reach them.
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+};
 const ofPackages = 'packages/*/test/**';
 const release = '**/*.release.test.ts';
 const withHosts = { globalSetup: 'test/global-setup.ts', testTimeout: 180_000, hookTimeout: 180_000 };
@@ -13,12 +20,12 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          setupFiles,
+          ...inSharedWorkers,
           include: [`${ofPackages}/*.test.ts`],
           exclude: ['**/*.sim.test.ts', release],
         },
       },
-      { test: { name: 'sim', setupFiles, include: [`${ofPackages}/*.sim.test.ts`], testTimeout: 60_000 } },
+      { test: { name: 'sim', ...inSharedWorkers, include: [`${ofPackages}/*.sim.test.ts`] } },
       { test: { name: 'hosts', include: ['test/**/*.test.ts'], exclude: [release], ...withHosts } },
       { test: { name: 'release-packages', setupFiles, include: [`${ofPackages}/*.release.test.ts`], ...withHosts } },
       { test: { name: 'release-hosts', include: ['test/**/*.release.test.ts'], ...withHosts } },

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import * as z from 'zod/mini';
 import { Conversations } from '../../src/conversations/conversations.ts';
 import { tryLock } from '../../src/state/lock.ts';
@@ -32,6 +32,7 @@ vi.mock('node:fs', async (original) => {
     accessSync: failing(fs.accessSync, readOnly),
   };
 });
+afterAll(() => vi.doUnmock('node:fs'));
 
 let stateDir: string;
 let file: StateFile<string>;

@@ -1,0 +1,3 @@
+import { testChats } from './chat-checks.ts';
+
+testChats('headless');
