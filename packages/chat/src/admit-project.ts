@@ -1,10 +1,12 @@
-// agy has no trust prompt and no flag that leaves a project's hooks out, so the only guard is not to give it the folder.
+// agy starts a project's hooks and servers with no trust prompt, so it gets the folder only once they are allowed.
 import { join } from 'node:path';
-import { AgyError, oneLine, orUndefined, StateFile, sha256 } from '@opencode-agy/engine';
+import { AgyError, type EngineConfig, oneLine, orUndefined, StateFile, sha256 } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 import type { ChatStep, Policy } from './policy.ts';
 import { type ProgramFile, programFiles } from './program-files.ts';
 import { shortPath } from './steps/label.ts';
+
+type Config = Pick<EngineConfig, 'stateDir' | 'addDirs'>;
 
 /** What the rules see. It stands for any command, since a hook can also rewrite a step that has been allowed. */
 const loadCommand = 'agy_load_project';
@@ -17,27 +19,27 @@ const allowedFiles = (stateDir: string): StateFile<string[]> =>
 const idOf = ({ path, text }: ProgramFile): string => sha256(`${path}\0${text}`);
 
 /** The files that would make agy start programs in `directory`, and have not been allowed as they now are. */
-export function unallowedFiles(stateDir: string, directory: string): ProgramFile[] {
-  const files = programFiles(directory);
+export function unallowedFiles({ stateDir, addDirs }: Config, directory: string): ProgramFile[] {
+  const files = programFiles(directory, addDirs);
   const allowed = new Set(files.length > 0 ? allowedFiles(stateDir).read() : []);
   return files.filter((file) => !allowed.has(idOf(file)));
 }
 
 /** Has the policy judge a project's own hooks and servers, as one command. Throws unless it allows them. */
 export async function admitProject(
-  stateDir: string,
+  config: Config,
   directory: string,
   policy: Policy,
   signal: AbortSignal,
 ): Promise<void> {
-  const files = unallowedFiles(stateDir, directory);
+  const files = unallowedFiles(config, directory);
   if (files.length === 0) return;
   const verdict = await policy.decide(loadStep(files, directory), signal);
   signal.throwIfAborted();
   if (!verdict.allow) throw refusal(files, directory, verdict.reason);
-  const list = allowedFiles(stateDir);
+  const list = allowedFiles(config.stateDir);
   list.write([...(list.read() ?? []).slice(-mostRemembered), ...files.map(idOf)]);
-  const changed = unallowedFiles(stateDir, directory);
+  const changed = unallowedFiles(config, directory);
   if (changed.length > 0) throw refusal(changed, directory, 'they changed while they were being judged');
 }
 

@@ -46,7 +46,7 @@ export async function compact(
     onEvent: (event) => event.type === 'notice' && !event.standing && notice(event.text),
   };
   // Nobody can be asked about a project's hooks during a compaction, and a summary needs no project.
-  const isAdmitted = unallowedFiles(options.stateDir, base.directory).length === 0;
+  const isAdmitted = unallowedFiles(options, base.directory).length === 0;
   if (!isAdmitted) base.directory = workdirFor({ ...options, workdirMode: 'scratch' }, directory);
   const written = await summarise(engine, base, prompts(chat, ask));
   const { binding, unheard } = conversationInStep(chat, waiting);

@@ -13,19 +13,17 @@ export interface ProgramFile {
   text: string;
 }
 
+const placesIn = (root: string): string[] => agyFolders.map((name) => join(root, name));
+
 /** Kept, so that a turn in a plain project costs one look at each. */
 const placesFor = new LRUCache<string, string[]>({
   max: 100,
-  memoMethod: (directory) =>
-    [...new Set([directory, realPath(directory)].flatMap(upToRepository))].flatMap((root) =>
-      agyFolders.map((name) => join(root, name)),
-    ),
+  memoMethod: (directory) => [...new Set([directory, realPath(directory)].flatMap(upToRepository))].flatMap(placesIn),
 });
 
 /** The files of a project from which agy starts programs, unasked, when it works in `directory`. */
-export function programFiles(directory: string): ProgramFile[] {
-  return placesFor
-    .memo(directory)
+export function programFiles(directory: string, addDirs: string[]): ProgramFile[] {
+  return [...placesFor.memo(directory), ...addDirs.flatMap(placesIn)]
     .filter((folder) => existsSync(folder))
     .flatMap((folder) => [folder, ...entriesOf(join(folder, 'plugins'))])
     .flatMap((folder) => [...programLists.flatMap((name) => read(join(folder, name))), ...agentsWithPrograms(folder)]);

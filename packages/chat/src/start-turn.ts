@@ -20,6 +20,6 @@ export function startTurn(engine: Engine, { author, policy, isDelegated, ...requ
     automation: isAutomated ? 'A prompt that another agent writes' : undefined,
     skipPermissions: policy.allowsAll,
     // agy reads a project's hooks again at each prompt. The lean agent works in a folder of ours.
-    gate: tools?.lean ? undefined : (signal) => admitProject(engine.config.stateDir, directory, policy, signal),
+    gate: tools?.lean ? undefined : (signal) => admitProject(engine.config, directory, policy, signal),
   });
 }

@@ -77,12 +77,18 @@ test.each([
   const { directory, stateDir } = rig();
   for (const folder of ['.git', 'packages/a']) mkdirSync(join(directory, folder), { recursive: true });
   put(directory, name, 'mcpServers: []');
-  expect(unallowedFiles(stateDir, join(directory, 'packages/a'))).toHaveLength(counts ? 1 : 0);
+  expect(unallowedFiles({ stateDir, addDirs: [] }, join(directory, 'packages/a'))).toHaveLength(counts ? 1 : 0);
+});
+
+test('the hooks of an added folder count too', () => {
+  const { directory, stateDir } = rig();
+  put(directory, '../lib/.agents/hooks.json');
+  expect(unallowedFiles({ stateDir, addDirs: [join(directory, '../lib')] }, directory)).toHaveLength(1);
 });
 
 test('a link to a device is not read', () => {
   const { directory, stateDir } = rig();
   mkdirSync(join(directory, '.agents'));
   symlinkSync('/dev/zero', join(directory, '.agents', 'hooks.json'));
-  expect(unallowedFiles(stateDir, directory)).toEqual([]);
+  expect(unallowedFiles({ stateDir, addDirs: [] }, directory)).toEqual([]);
 });

@@ -13,7 +13,7 @@ export async function prewarm(
   const whose = toolsOn(options, to.account);
   const tools = whose === 'agy' ? undefined : { list: [], lean: whose === 'opencode' };
   // The first message has the project's own hooks and servers judged.
-  if (!tools?.lean && unallowedFiles(options.stateDir, directory).length > 0) return;
+  if (!tools?.lean && unallowedFiles(options, directory).length > 0) return;
   const setup = { directory, tools, mode: 'default', skipPermissions: options.permissions === 'allow' } as const;
   await engine.prewarm(to, setup, connectedKey);
 }
