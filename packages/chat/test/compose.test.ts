@@ -12,7 +12,12 @@ function composed(history: History, { isNew = false, ...draft }: Partial<Draft> 
   const staged: string[] = [];
   const content = compose(
     { history, heard: 0, unheard: [], readsFiles: true, notice: (text) => notices.push(text), ...draft },
-    { isNew, fit: (parts) => parts, stage: (text) => `/staged/${staged.push(text)}.txt` },
+    {
+      isNew,
+      fit: (parts) => parts,
+      join: (...both) => both.flat(),
+      stage: (text) => `/staged/${staged.push(text)}.txt`,
+    },
   );
   const text = content.map((part) => (part.type === 'text' ? part.text : `<${part.mimeType}>`)).join('\n');
   return { text, notices: notices.join('\n'), staged };

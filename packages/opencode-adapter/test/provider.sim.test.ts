@@ -278,6 +278,15 @@ describe('what the user sends', () => {
     expect(sim.received('command').map(({ name }) => name)).toEqual(['compact']);
     expect(texts().at(-1)).toBe('Message:\n/usr is full');
   });
+
+  test("one of agy's commands still runs when the chat has to be seeded first", async () => {
+    const { send, sim, texts } = rig();
+    await send('hello');
+    const { text } = await send([user('one'), assistant('1'), user('/plan a cart')], { session: 'ses_1' });
+    expect(sim.received('command')).toMatchObject([{ text: '/plan a cart' }]);
+    expect(texts()[1]).toContain('<chat_history>');
+    expect(text).toBe('echo: /plan a cart');
+  });
 });
 
 test("Google's position is shown once on a personal plan, before the answer", async () => {

@@ -44,13 +44,13 @@ export function compose(draft: Draft, target: Target): Content[] {
     .flatMap((content) => (orUndefined(() => checkSize(content, !draft.readsFiles)) === undefined ? refused : content));
   // Where no file can hold the rest of a record, it goes with the message, in as many prompts as the two need.
   const fitMessage = stage ? target.fit : (content: Content[]) => content;
-  const fitAll = stage ? (content: Content[]) => content : target.fit;
+  const join: Target['join'] = stage ? target.join : (record, message) => target.fit([...record, ...message]);
   const room = stage ? messageBudget : maxLeanBytes + leastHistoryBytes;
   if (missed.length === 0 && !summary) {
     if (input.length > 0 && !history.hasUnheardResults) return target.fit(input);
     const message = input.length > 0 ? fitMessage(input) : goOn;
     const budget = Math.min(room / 2, room - checkSize(message));
-    return fitAll([...orphanedResults(history.entries[firstNew - 1], draft, { budget, stage }), ...message]);
+    return join(orphanedResults(history.entries[firstNew - 1], draft, { budget, stage }), message);
   }
 
   const message = input.length > 0 ? fitMessage(input, leastHistoryBytes) : [takeOver];
@@ -73,7 +73,7 @@ export function compose(draft: Draft, target: Target): Content[] {
     );
   const files = [...(draft.noImages ? [] : newestImages(missed.flatMap(({ parts }) => parts))), ...pdfs];
   const bridge = `${files.length > 0 ? 'The files above were attached in that record. ' : ''}The new message follows.`;
-  return fitAll([{ type: 'text', text: seed.text }, ...files, { type: 'text', text: bridge }, ...message]);
+  return join([{ type: 'text', text: seed.text }, ...files, { type: 'text', text: bridge }], message);
 }
 
 const refused: Content = { type: 'text', text: '[A message here was too large to pass on.]' };

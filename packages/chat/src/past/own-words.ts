@@ -5,7 +5,7 @@ import type { Item } from '../history/record.ts';
 const summaryRequest = /^Below is (part \d+ of \d+ of )?a chat that is to be summarised\./;
 const recordLead = /^(You are joining a chat that has already begun|Since your last turn, another model has answered)/;
 const record =
-  /\n<chat_history>\n([\s\S]*?)\n<\/chat_history>\s*(?:(?:The images above [^.]*\. )?The new message follows\.)?/;
+  /\n<chat_history>\n([\s\S]*?)\n<\/chat_history>\s*(?:(?:The (?:images|files) above [^.]*\. )?The new message follows\.(?:\s*\[The message goes on [^\]]*\])?)?/;
 const instructions =
   /^The user's standing instructions for this conversation.*\n<instructions>\n[\s\S]*?\n<\/instructions>\s*/;
 

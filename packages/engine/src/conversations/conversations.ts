@@ -37,7 +37,7 @@ export class Conversations {
   private readonly writer = randomUUID();
   private sent = 0;
 
-  constructor(private readonly stateDir: string) {}
+  constructor(readonly stateDir: string) {}
 
   lock(id: string, options: Parameters<typeof lock>[1]): Promise<() => void> {
     return lock(this.file(id).path, options);

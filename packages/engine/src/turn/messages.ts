@@ -1,5 +1,8 @@
+import { cachedCommands } from '../catalog/commands.ts';
 import { type Conversations, checkSize, messageBudget } from '../conversations/conversations.ts';
 import type { Content } from '../events/events.ts';
+import { moreFollows } from '../events/follow-ups.ts';
+import { leadingCommand } from '../events/literal-slash.ts';
 import type { Conversation, ConversationSpec } from '../transport/transport.ts';
 import type { Delivery } from './delivery.ts';
 import { inPrompts } from './long-message.ts';
@@ -50,19 +53,25 @@ export class Messages {
     const { conversations } = this;
     const { id, model } = this.conversation;
     let rest: Message['rest'];
-    const fit = (parts: Content[], reserve = 0): Content[] => {
-      if (!this.spec.relay?.lean || checkSize(parts) + reserve <= messageBudget)
-        return conversations.fit(id, parts, reserve);
-      const [first = [], ...others] = inPrompts(parts);
+    const inSeveral = ([first = [], ...others]: Content[][]): Content[] => {
       rest = others;
       // A stored prompt no longer shows that the whole message was heard.
       this.hasFollowUp = true;
       return first;
     };
+    const fit = (parts: Content[], reserve = 0): Content[] => {
+      if (!this.spec.relay?.lean || checkSize(parts) + reserve <= messageBudget)
+        return conversations.fit(id, parts, reserve);
+      return inSeveral(inPrompts(parts));
+    };
     const content = delivery.compose({
       isNew,
       model,
       fit,
+      join: (background, message) =>
+        background.length > 0 && this.isCommand(message)
+          ? inSeveral([[...background, ...moreFollows], message])
+          : [...background, ...message],
       stage: (data, extension = 'txt') => conversations.stage(id, extension, data),
     });
     if (delivery.isFollowUp) {
@@ -121,6 +130,14 @@ export class Messages {
     if (hasUnread || this.isDisowned) this.conversations.stamp(this.conversation.id);
     this.reportDisk();
     return hasUnread ? this.entries.at(-1)?.delivery : undefined;
+  }
+
+  private isCommand(message: Content[]): boolean {
+    const word = leadingCommand(message);
+    return (
+      word !== undefined &&
+      cachedCommands(this.conversations.stateDir, this.spec.directory).some(({ name }) => name === word)
+    );
   }
 
   private reportDisk(): void {
