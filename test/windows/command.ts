@@ -1,17 +1,9 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { obedient } from '../../packages/cli/test/obedient.ts';
-import { installAgy, write } from './user.ts';
-
-function run(...args: string[]): string {
-  const cli = 'C:\\my app\\node_modules\\opencode-agy-provider\\dist\\cli.js';
-  const { status, stdout, stderr } = spawnSync(process.execPath, [cli, ...args], { encoding: 'utf8' });
-  assert.equal(status, 0, `${args.join(' ')}: ${stdout}${stderr}`);
-  return stdout;
-}
+import { installAgy, runCommand, write } from './user.ts';
 
 export const commandChecks = {
   'setup, doctor, models and accounts work, and setup --remove gives the config back'() {
@@ -23,21 +15,21 @@ export const commandChecks = {
     write(config, before);
     process.env.WORK_KEY = 'made-up-work-key';
 
-    assert.match(run('setup', '--yes'), /Found OpenCode 1\.19\.5/);
+    assert.match(runCommand('setup', '--yes'), /Found OpenCode 1\.19\.5/);
     assert.match(readFileSync(config, 'utf8'), /"plugin": \["C:\\\\my app\\\\.*"\]\r\n/);
-    assert.match(run('doctor'), /Found no problems/);
-    assert.match(run('models'), /gemini-3\.8-flash/);
-    run('accounts', 'add', 'work', '--auth', 'api-key', '--api-key-env', 'WORK_KEY');
-    assert.match(run('accounts', 'list'), /work/);
-    run('accounts', 'remove', 'work', '--yes');
-    run('setup', '--remove');
+    assert.match(runCommand('doctor'), /Found no problems/);
+    assert.match(runCommand('models'), /gemini-3\.8-flash/);
+    runCommand('accounts', 'add', 'work', '--auth', 'api-key', '--api-key-env', 'WORK_KEY');
+    assert.match(runCommand('accounts', 'list'), /work/);
+    runCommand('accounts', 'remove', 'work', '--yes');
+    runCommand('setup', '--remove');
     assert.equal(readFileSync(config, 'utf8'), before);
   },
 
   'doctor --live passes on an agy that does as it is told'() {
     installAgy({ rules: Object.entries(obedient).map(([when, steps]) => ({ when, steps })) });
-    run('setup', '--yes');
-    const findings: { name: string; status: string }[] = JSON.parse(run('doctor', '--live', '--yes', '--json'));
+    runCommand('setup', '--yes');
+    const findings: { name: string; status: string }[] = JSON.parse(runCommand('doctor', '--live', '--yes', '--json'));
     assert.equal(findings.find(({ name }) => name === 'Hook')?.status, 'ok');
     assert.deepEqual(
       findings.filter(({ name, status }) => status !== 'ok' && !/^(OpenCode|Models)$/.test(name)),
@@ -53,7 +45,9 @@ export const commandChecks = {
       join(homedir(), '.config', 'opencode', 'opencode.json'),
       '{"provider":{"agy":{"options":{"automation":true}}}}',
     );
-    const args: string[] = JSON.parse(run('launch', 'codex', '--model', 'gemini-3.8-flash', '--', 'fix "a" & b'));
+    const args: string[] = JSON.parse(
+      runCommand('launch', 'codex', '--model', 'gemini-3.8-flash', '--', 'fix "a" & b'),
+    );
     assert.equal(args.at(-1), 'fix "a" & b');
     assert.ok(args.includes('model="gemini-3.8-flash"'), args.join(' '));
   },

@@ -12,7 +12,7 @@ export const hookChecks = {
     mkdirSync(folder);
     runtimeClient.command = join(folder, 'node.exe');
     linkSync(process.execPath, runtimeClient.command);
-    const hook = new Hook(new Channel(), folder, resolve('gemini'));
+    const hook = new Hook(new Channel(), folder, { agyDir: resolve('gemini') });
     await hook.prepare();
     hook.listen('chat', {
       directory: process.cwd(),

@@ -10,12 +10,12 @@ import { pidExists } from '../../packages/engine/src/state/holder.ts';
 import type { AgyPermissionRequest, createAgyProvider } from '../../packages/opencode-adapter/src/public.d.ts';
 import { always, installAgy, write } from './user.ts';
 
-async function open(options?: Parameters<typeof createAgyProvider>[0]) {
+export async function open(options?: Parameters<typeof createAgyProvider>[0]) {
   const built: { createAgyProvider: typeof createAgyProvider } = await import('opencode-agy-provider');
   return built.createAgyProvider(options);
 }
 
-async function ask(options: Parameters<typeof open>[0], model = 'gemini-3.8-flash') {
+export async function ask(options: Parameters<typeof open>[0], model = 'gemini-3.8-flash') {
   return (await generateText({ model: (await open(options))(model), prompt: 'hello' })).text;
 }
 

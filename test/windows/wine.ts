@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import { installWsl } from './wsl/install.ts';
 
 export const hasWine = spawnSync('wine', ['--version']).status === 0;
 
@@ -60,8 +61,12 @@ export async function startWine() {
     banner: { js: "import{createRequire as $require}from'node:module';const require=$require(import.meta.url);" },
   });
 
+  const wsl = await installWsl(root, onC(nodeFolder, 'node.exe'));
+  const main = 'C:\\my app\\test\\windows\\main.mjs';
+
   return {
-    check: (name: string) => wine(onC(nodeFolder, 'node.exe'), 'C:\\my app\\test\\windows\\main.mjs', name),
+    check: (name: string) => wine(onC(nodeFolder, 'node.exe'), main, name, 'C:'),
+    checkWithWsl: (name: string) => wsl.during((node, ...args) => wine(node, main, name, ...args)),
     stop() {
       // These reach only the server of this prefix.
       for (const flag of ['--kill', '--wait']) spawnSync('wineserver', [flag], { env });

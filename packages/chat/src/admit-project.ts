@@ -1,12 +1,12 @@
 // agy starts a project's hooks and servers with no trust prompt, so it gets the folder only once they are allowed.
 import { join } from 'node:path';
-import { AgyError, type EngineConfig, oneLine, orUndefined, StateFile, sha256 } from '@opencode-agy/engine';
+import { AgyError, type EngineConfig, guestOf, oneLine, orUndefined, StateFile, sha256 } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 import type { ChatStep, Policy } from './policy.ts';
 import { type ProgramFile, programFiles } from './program-files.ts';
 import { shortPath } from './steps/label.ts';
 
-type Config = Pick<EngineConfig, 'stateDir' | 'addDirs'>;
+type Config = Pick<EngineConfig, 'stateDir' | 'addDirs' | 'wsl'>;
 
 /** What the rules see. It stands for any command, since a hook can also rewrite a step that has been allowed. */
 const loadCommand = 'agy_load_project';
@@ -19,8 +19,8 @@ const allowedFiles = (stateDir: string): StateFile<string[]> =>
 const idOf = ({ path, text }: ProgramFile): string => sha256(`${path}\0${text}`);
 
 /** The files that would make agy start programs in `directory`, and have not been allowed as they now are. */
-export function unallowedFiles({ stateDir, addDirs }: Config, directory: string): ProgramFile[] {
-  const files = programFiles(directory, addDirs);
+export function unallowedFiles({ stateDir, addDirs, wsl }: Config, directory: string): ProgramFile[] {
+  const files = programFiles(directory, addDirs, guestOf({ wsl }));
   const allowed = new Set(files.length > 0 ? allowedFiles(stateDir).read() : []);
   return files.filter((file) => !allowed.has(idOf(file)));
 }
@@ -32,6 +32,7 @@ export async function admitProject(
   policy: Policy,
   signal: AbortSignal,
 ): Promise<void> {
+  await guestOf(config)?.connect();
   const files = unallowedFiles(config, directory);
   if (files.length === 0) return;
   const verdict = await policy.decide(loadStep(files, directory), signal);

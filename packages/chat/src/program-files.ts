@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { orUndefined, realPath } from '@opencode-agy/engine';
+import { type Guest, orUndefined, realPath } from '@opencode-agy/engine';
 import { LRUCache } from 'lru-cache';
 
 /** The folders in which agy looks for a project's own config. */
@@ -22,11 +22,19 @@ const placesFor = new LRUCache<string, string[]>({
 });
 
 /** The files of a project from which agy starts programs, unasked, when it works in `directory`. */
-export function programFiles(directory: string, addDirs: string[]): ProgramFile[] {
-  return [...placesFor.memo(directory), ...addDirs.flatMap(placesIn)]
-    .filter((folder) => existsSync(folder))
-    .flatMap((folder) => [folder, ...entriesOf(join(folder, 'plugins'))])
-    .flatMap((folder) => [...programLists.flatMap((name) => read(join(folder, name))), ...agentsWithPrograms(folder)]);
+export function programFiles(directory: string, addDirs: string[], guest?: Guest): ProgramFile[] {
+  // Windows finds nothing behind a link that Linux has made.
+  const reach = (paths: string[]): string[] => guest?.realPaths(paths) ?? paths;
+  const find = (folders: string[], names: string[]): string[] =>
+    reach(folders.flatMap((folder) => names.map((name) => join(folder, name))));
+  const allIn = (folders: string[], name: string): string[] => reach(find(folders, [name]).flatMap(entriesOf));
+  const own = reach([...placesFor.memo(directory), ...addDirs.flatMap(placesIn)]).filter((one) => existsSync(one));
+  const folders = [...own, ...allIn(own, 'plugins')];
+  const agents = allIn(folders, 'agents');
+  return [
+    ...find(folders, programLists).flatMap(read),
+    ...[...agents, ...find(agents, ['agent.md'])].flatMap(read).filter(namesPrograms),
+  ];
 }
 
 /** Outside a repository agy looks only in the folder itself. */
@@ -40,10 +48,7 @@ function upToRepository(directory: string): string[] {
 }
 
 /** An agent's front matter can name servers of its own. */
-const agentsWithPrograms = (folder: string): ProgramFile[] =>
-  entriesOf(join(folder, 'agents'))
-    .flatMap((entry) => [...read(entry), ...read(join(entry, 'agent.md'))])
-    .filter(({ text }) => /(mcp_?servers|hooks)["']?\s*:/i.test(text));
+const namesPrograms = ({ text }: ProgramFile): boolean => /(mcp_?servers|hooks)["']?\s*:/i.test(text);
 
 const entriesOf = (folder: string): string[] =>
   (orUndefined(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));

@@ -16,6 +16,7 @@ function composed(history: History, { isNew = false, ...draft }: Partial<Draft> 
       isNew,
       fit: (parts) => parts,
       join: (...both) => both.flat(),
+      nameOf: (path) => path,
       stage: (text) => `/staged/${staged.push(text)}.txt`,
     },
   );

@@ -17,6 +17,7 @@ test.each([
     '"limits.automated.dailycap" is not an option. Did you mean "dailyCap"?',
   ],
   [{ stateDir: 'state' }, '"stateDir" must be an absolute path, got "state".'],
+  [{ wsl: { distro: '-u root' } }, '"wsl.distro" must be a name that `wsl --list` shows, got "-u root".'],
   [{ imageInput: 'no' }, '"imageInput" must be true or false, got "no".'],
   [
     { accounts: { work: {} } },

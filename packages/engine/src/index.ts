@@ -5,6 +5,7 @@ export {
   defaultAccount,
   requireAutomation,
   resolveAccount,
+  usualAgyDir,
 } from './accounts/account.ts';
 export { accountFlags, agyConfigFolder } from './accounts/account-home.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
@@ -74,3 +75,4 @@ export { describeSummary, shortCount } from './usage/describe-summary.ts';
 export { fetchQuota } from './usage/fetch-quota.ts';
 export { describeQuota, type QuotaReading, quotaFile, readQuota, runsOutAt } from './usage/quota.ts';
 export { type Stats, summarise } from './usage/stats.ts';
+export { type Guest, guestOf, refuseInWsl } from './wsl/guest.ts';

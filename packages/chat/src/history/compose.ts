@@ -36,8 +36,8 @@ export function compose(draft: Draft, target: Target): Content[] {
   const firstNew = Math.max(known, history.firstUnanswered);
   const missed = history.entries.slice(known, firstNew);
   const summary = target.isNew ? history.summary : undefined;
-  const stage = draft.readsFiles ? target.stage : undefined;
-  const stagePdf = seesImages(target.model?.id) ? stage : undefined;
+  const stage = draft.readsFiles ? (text: string) => target.nameOf(target.stage(text)) : undefined;
+  const stagePdf = draft.readsFiles && seesImages(target.model?.id) ? target.stage : undefined;
   // One that was refused for its size is still on the screen, and must not block all that follow it.
   const input = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)]
     .map((parts) => toContent(parts, { ...draft, stagePdf }))

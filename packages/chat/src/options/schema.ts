@@ -49,6 +49,9 @@ const variables = z.record(
   'an object of variable names and their values',
 );
 
+// wsl.exe takes the name as it stands, and cannot read one in quotes.
+const wsl = fields({ distro: text.check(z.regex(/^\w[\w.-]*$/, 'a name that `wsl --list` shows')) });
+
 const lane = fields({
   concurrency: z.optional(whole(0)),
   minIntervalMs: z.optional(milliseconds(0)),
@@ -84,6 +87,7 @@ const model = fields({
 
 export const optionsSchema = fields({
   binary: z.optional(withHome),
+  wsl: z.optional(wsl),
   transport: z.optional(oneOf('auto', 'acp', 'headless')),
   workdirMode: z.optional(oneOf('session', 'scratch')),
   scratchRoot: z.optional(folder),

@@ -4,6 +4,7 @@ import type { AccountOptions } from '@opencode-agy/engine';
 /** See docs/configuration.md. */
 export interface AgyOptions {
   binary?: string;
+  wsl?: { distro: string };
   transport?: 'auto' | 'acp' | 'headless';
   workdirMode?: 'session' | 'scratch';
   scratchRoot?: string;

@@ -1,4 +1,11 @@
-import { allAccounts, defaultAccount, type Engine, ideApps, listConversations } from '@opencode-agy/engine';
+import {
+  allAccounts,
+  defaultAccount,
+  type Engine,
+  ideApps,
+  listConversations,
+  refuseInWsl,
+} from '@opencode-agy/engine';
 import type { Bindings } from '../history/bindings.ts';
 import { nameOf } from './own-words.ts';
 
@@ -23,6 +30,7 @@ export async function listPast(
   { engine, bindings }: { engine: Engine; bindings: Bindings },
   titled?: number,
 ): Promise<PastConversation[]> {
+  refuseInWsl(engine.config, "Listing agy's conversations", 'Look them up in agy itself, in WSL.');
   const saved = await bindings.all();
   const listed = new Map<string, PastConversation>();
   for (const { name: account, agyDir } of allAccounts(engine.config)) {

@@ -33,7 +33,7 @@ export async function list({ json }: { json?: boolean }): Promise<void> {
     ...resolveAccount(config, name),
     routes: Object.keys(config.routes).filter((glob) => config.routes[glob] === name),
   }));
-  if (json) return printJson(accounts.map(({ apiKey: _, ...shown }) => shown));
+  if (json) return printJson(accounts.map(({ apiKey: _, guest: __, ...shown }) => shown));
   printList(
     ['account', 'auth', 'credential', 'automation', 'routes'],
     accounts.map((account) => [

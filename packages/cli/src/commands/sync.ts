@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { agyConfigFolder, allAccounts, orUndefined, StateFile } from '@opencode-agy/engine';
+import { agyConfigFolder, allAccounts, orUndefined, refuseInWsl, StateFile } from '@opencode-agy/engine';
 import * as z from 'zod/mini';
 import { currentProject } from '../config/trust.ts';
 import { UserConfig } from '../config/user-config.ts';
@@ -19,6 +19,8 @@ export async function sync({ yes, remove }: { yes?: boolean; remove?: boolean })
   const version = versionOf(await withSpinner('Looking for OpenCode', findOpenCode));
   const config = UserConfig.withoutProject(version);
   const options = config.validOptions();
+  if (!remove)
+    refuseInWsl(options, '`sync`', "Windows' commands and links mean nothing in Linux. Set up agy in WSL itself.");
   const goal = remove ? nothing : await readGoal(config);
   const ledger = new StateFile(join(options.stateDir, 'sync.json'), z.array(recordSchema));
   const records = ledger.read() ?? [];

@@ -18,7 +18,7 @@ export function checkServers({ sources, version, options }: UserConfig, accounts
   const problem = lacks.find((lack) => lack.problem)?.problem;
   if (problem) return [{ name, status: 'warn', detail: problem.replace(/\.$/, ''), fix: 'Correct it.' }];
   const missing = [...new Set(lacks.flatMap(({ names }) => names))];
-  const fix = 'Run `opencode-agy sync`. It says why, if it cannot copy one.';
+  const fix = options.wsl ? 'Add them to agy in WSL.' : 'Run `opencode-agy sync`. It says why, if it cannot copy one.';
   if (missing.length > 0) return [{ name, status: 'warn', detail: `agy lacks ${missing.join(', ')}`, fix }];
   return servers.length > 0 ? [{ name, status: 'ok', detail: "agy has all of OpenCode's" }] : [];
 }

@@ -29,7 +29,8 @@ export async function runChecks(openCode: OpenCode | undefined, config: UserConf
     ...hidden.flatMap(checkHiddenList),
     checkOptions(config),
     ...checkTools(config),
-    ...checkServers(config, accounts),
+    // agy's config cannot be found in a WSL that does not work.
+    ...(options.wsl && agy[0]?.status === 'fail' ? [] : checkServers(config, accounts)),
     ...agy,
     // After agy, whose list of models the plugin then finds in the cache.
     ...(openCode ? [await checkModelList(openCode, config, sources)] : []),
@@ -79,7 +80,8 @@ async function checkAgy(engine: Engine, accounts: string[]): Promise<Finding[]> 
   let agy: Finding;
   try {
     const transport = await engine.chooseTransport({ account: resolveAccount(config, usual) });
-    const detail = `${await installation.version()} over ${transport}, ${withTilde((await installation.binary()).path)}`;
+    const where = config.wsl ? ` in WSL (${config.wsl.distro})` : '';
+    const detail = `${await installation.version()} over ${transport}, ${withTilde((await installation.binary()).path)}${where}`;
     const fix =
       'Headless agy shows no thinking and skips its questions. ACP needs agy 1.5.13 (`agy update`) and "transport": "auto".';
     agy = transport === 'acp' ? { name: 'agy', status: 'ok', detail } : { name: 'agy', status: 'warn', detail, fix };

@@ -1,5 +1,5 @@
 import type { ChatStep, Chats, Policy, Task, TaskResult } from '@opencode-agy/chat';
-import type { Step, Verdict } from '@opencode-agy/engine';
+import { guestOf, type Step, type Verdict } from '@opencode-agy/engine';
 
 type LiveEvent = Parameters<NonNullable<Task['onEvent']>>[0];
 
@@ -36,6 +36,11 @@ export class LiveChat {
   ) {}
 
   /** Throws if the turn fails. */
+  /** What agy calls a file in the folder. */
+  nameOf(path: string): string {
+    return guestOf(this.chats.options)?.onDrive(path) ?? path;
+  }
+
   async send({ model, decide = () => rejected, onEvent, ...task }: LivePrompt): Promise<LiveAnswer> {
     const startedAt = performance.now();
     const elapsed = (): number => Math.round(performance.now() - startedAt);

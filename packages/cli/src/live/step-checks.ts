@@ -77,7 +77,7 @@ export async function checkSubagent(chat: LiveChat, name: string): Promise<Findi
       ? action.kind === 'subagent'
       : action.kind === 'read' && resolve(chat.directory, action.path) === path;
   const { text, judged, unjudged, ms } = await chat.send({
-    prompt: `Have one subagent read ${path} with its file tool. Wait for it, and reply only with what the file holds.`,
+    prompt: `Have one subagent read ${chat.nameOf(path)} with its file tool. Wait for it, and reply only with what the file holds.`,
     decide: (step) => (isWanted(step) ? { allow: true } : denyWith('Only a subagent may read, and only that file.')),
   });
   if (!hasKind([...judged, ...unjudged], 'subagent')) return [unknown(name, 'agy started no subagent')];

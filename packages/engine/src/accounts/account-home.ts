@@ -15,7 +15,8 @@ export function prepareAgyDir(account: Account): void {
   if (account.name === defaultAccount) return;
   const data = join(account.agyDir, 'antigravity-cli');
   mkdirSync(data, { recursive: true, mode: 0o700 });
-  shareEntries(account.agyDir);
+  // Windows' entries are not those of the agy in WSL, and a junction cannot lead to these.
+  if (!account.guest) shareEntries(account.agyDir);
   if (account.auth === 'business') nameLicence(join(data, 'settings.json'), account);
   if (account.auth !== 'api-key') return;
   // Outside ACP only this setting makes agy prefer the key to a sign-in from the keyring.
@@ -25,7 +26,8 @@ export function prepareAgyDir(account: Account): void {
 }
 
 /** The folder with this account's skills and MCP servers: the user's own, unless agy made another before there was one. */
-export function agyConfigFolder({ agyDir }: Account): string {
+export function agyConfigFolder({ agyDir, guest }: Account): string {
+  if (guest) return join(agyDir, 'config');
   const [own, shared] = [join(agyDir, 'config'), join(homedir(), '.gemini', 'config')];
   return existsSync(own) && realPath(own) !== realPath(shared) ? own : shared;
 }
@@ -56,6 +58,12 @@ export function accountEnvironment(account: Account | undefined, config: EngineC
     AGY_CLI_DISABLE_AUTO_UPDATE: 'true',
   };
 }
+
+/** The names of all that `accountEnvironment` can set. */
+export const ownVariables = ({ env }: EngineConfig): string[] => [
+  ...Object.keys(env),
+  ...['GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL', 'AGY_CLI_DISABLE_AUTO_UPDATE'],
+];
 
 /** On Windows `Path` and `PATH` are one variable. */
 const isAmong = (names: string[], name: string): boolean =>

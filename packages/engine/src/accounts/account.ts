@@ -4,6 +4,7 @@ import type { AccountOptions } from '../config/account-options.ts';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { keepSecret } from '../text/secrets.ts';
+import { type Guest, guestOf } from '../wsl/guest.ts';
 
 export interface Account extends AccountOptions {
   name: string;
@@ -11,6 +12,8 @@ export interface Account extends AccountOptions {
   /** agy's `.gemini` folder for this account. */
   agyDir: string;
   apiKey?: string;
+  /** Where its agy runs, if that is WSL. */
+  guest?: Guest;
 }
 
 /** The name of agy's own sign-in, which needs no config. */
@@ -18,6 +21,9 @@ export const defaultAccount = 'default';
 
 /** Masking every value of `env` would take words such as "production" out of the answers. */
 const secretName = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
+
+/** The folder of agy's own sign-in, and of what the user has set up in agy. */
+export const usualAgyDir = (guest?: Guest): string => guest?.agyDir ?? join(homedir(), '.gemini');
 
 export const accountNames = (config: EngineConfig): string[] => [defaultAccount, ...Object.keys(config.accounts)];
 
@@ -41,7 +47,7 @@ export const allAccounts = (config: EngineConfig, connectedKey?: string): Accoun
   accountNames(config).map((name) => readAccount(config, name, connectedKey));
 
 export const agyDirOf = (config: EngineConfig, name: string): string =>
-  name === defaultAccount ? join(homedir(), '.gemini') : join(config.stateDir, 'accounts', name, 'gemini');
+  name === defaultAccount ? usualAgyDir(guestOf(config)) : join(config.stateDir, 'accounts', name, 'gemini');
 
 function readAccount(config: EngineConfig, name: string, connectedKey?: string): Account {
   // All of them, since any account's agy can come across a key in a file or in our own environment.
@@ -49,8 +55,15 @@ function readAccount(config: EngineConfig, name: string, connectedKey?: string):
     keepSecret(apiKeyEnv && process.env[apiKeyEnv]?.trim());
   keepSecret(connectedKey?.trim());
   for (const [variable, value] of Object.entries(config.env)) if (secretName.test(variable)) keepSecret(value);
+  const guest = guestOf(config);
   if (name === defaultAccount) {
-    return { name, auth: 'login', automation: config.automation, agyDir: agyDirOf(config, name) };
+    return {
+      ...{ name, auth: 'login', automation: config.automation, guest },
+      // Asking WSL takes a process, which most callers do not need.
+      get agyDir() {
+        return agyDirOf(config, name);
+      },
+    };
   }
   const options = Object.hasOwn(config.accounts, name) ? config.accounts[name] : undefined;
   if (!options) {
@@ -64,6 +77,7 @@ function readAccount(config: EngineConfig, name: string, connectedKey?: string):
   return {
     ...options,
     name,
+    guest,
     automation: options.automation ?? options.auth !== 'login',
     agyDir: agyDirOf(config, name),
     apiKey: options.auth === 'api-key' ? key?.trim() : undefined,

@@ -8,9 +8,12 @@ import { accountFlags } from './account-home.ts';
 /** Makes an error's advice fit the account. Plain `agy` opens the default account, and would sign that one in. */
 export function withAdviceFor(account: Account, cause: unknown): AgyError {
   const error = AgyError.from(cause);
-  if (account.name === defaultAccount || !error.fix?.startsWith(runAgy)) return error;
-  const command = ['agy', ...accountFlags(account).map(isWindows ? quoteForPowerShell : quote)].join(' ');
-  const inOwnFolder = `Run \`${command}\` in a terminal${error.fix.slice(runAgy.length)}`;
+  const { guest } = account;
+  if ((account.name === defaultAccount && !guest) || !error.fix?.startsWith(runAgy)) return error;
+  const flags = accountFlags(account);
+  const words = guest ? guest.withGuestPaths(flags).map(quote) : flags.map(isWindows ? quoteForPowerShell : quote);
+  const terminal = guest ? `the WSL distribution "${guest.distro}"` : 'a terminal';
+  const inOwnFolder = `Run \`${['agy', ...words].join(' ')}\` in ${terminal}${error.fix.slice(runAgy.length)}`;
   const withoutSignIn = {
     'api-key': keyFix,
     enterprise: "Check Google Cloud's Application Default Credentials; `opencode-agy accounts check` tests them.",

@@ -139,7 +139,7 @@ export class AcpTransport implements Transport {
     const agyLog = flags.agent && newAgyLog(config.stateDir);
     const cwd = tools?.lean ? leanFolder(config.stateDir) : project;
     const launch = installation.launch(binary, account, agyLog ? [...args, '--log-file', agyLog] : args, cwd);
-    const hook = new Hook(this.channel, config.stateDir, account.agyDir);
+    const hook = new Hook(this.channel, config.stateDir, account);
     if (tools?.lean) hook.ignoreStops();
     const agent = new Agent(
       { ...launch, args: [...launch.args, ...hook.args], agyLog },

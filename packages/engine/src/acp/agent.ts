@@ -56,7 +56,7 @@ export class Agent {
       update: (id, update) => this.onUpdate(id, update),
       permission: async (params) => {
         const session = this.listening(params.sessionId);
-        return session ? answerPermission(session.stream, params, session.spec.directory) : cancelledPermission;
+        return session ? answerPermission(session.stream, params, session.spec) : cancelledPermission;
       },
       question: async (params) => {
         const session = this.listening(params.sessionId);
@@ -86,8 +86,9 @@ export class Agent {
       endpoint = await offered;
       await this.ready;
       const append = this.offers.appendsToSystemPrompt && spec.instructions;
+      const cwd = spec.tools?.lean ? this.launch.cwd : spec.directory;
       const params = {
-        cwd: spec.tools?.lean ? this.launch.cwd : spec.directory,
+        cwd: this.account.guest?.onDrive(cwd) ?? cwd,
         mcpServers: endpoint ? [endpoint.server] : [],
         _meta: append ? { antigravity: { systemPrompt: { append } } } : undefined,
       };

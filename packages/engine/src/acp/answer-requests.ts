@@ -2,7 +2,7 @@
 import type { Verdict } from '../events/events.ts';
 import type { HookAnswer, HookCall } from '../hook/listeners.ts';
 import { hookAnswer } from '../transport/hook-answer.ts';
-import type { WirePermission } from '../transport/transport.ts';
+import type { ConversationSpec, WirePermission } from '../transport/transport.ts';
 import { readQuestions } from './read-questions.ts';
 import { readStep } from './read-step.ts';
 import type { Stream } from './stream.ts';
@@ -17,13 +17,16 @@ export const subagentOf = (toolCallId: string): string | undefined =>
 export async function answerPermission(
   stream: Stream,
   { toolCall, options }: PermissionParams,
-  directory: string,
+  { directory, account }: ConversationSpec,
 ): Promise<object> {
   const { work } = stream;
   const subagentId = subagentOf(toolCall.toolCallId);
   if (subagentId && !work.jobs.subagents.roleOf(subagentId)) await work.jobs.subagents.look();
   const step = subagentId
-    ? { ...readStep(toolCall, undefined, directory), subagent: work.jobs.subagents.roleOf(subagentId) ?? 'Subagent' }
+    ? {
+        ...readStep(toolCall, undefined, directory, account.guest),
+        subagent: work.jobs.subagents.roleOf(subagentId) ?? 'Subagent',
+      }
     : work.toolCall({ ...toolCall, status: 'pending' });
   const verdict = step && (await askPermission(stream, { step, subagentId, at: 'request' }));
   if (!verdict) return cancelledPermission;

@@ -1,4 +1,5 @@
 import type { Step } from '../events/events.ts';
+import type { Guest } from '../wsl/guest.ts';
 import { readStep } from './read-step.ts';
 import type { ToolCall } from './wire.ts';
 
@@ -28,7 +29,10 @@ export class OpenSteps {
   private readonly cancelled = new Set<string>();
   private readonly awaited = new Map<string, () => void>();
 
-  constructor(private readonly directory: string) {}
+  constructor(
+    private readonly directory: string,
+    private readonly guest?: Guest,
+  ) {}
 
   list(): Step[] {
     return [...this.open.values()].map(({ step }) => step);
@@ -43,7 +47,7 @@ export class OpenSteps {
     const id = call.toolCallId;
     if (this.cancelled.has(id)) return undefined;
     const earlier = this.open.get(id);
-    const step = readStep(call, earlier?.step, this.directory);
+    const step = readStep(call, earlier?.step, this.directory, this.guest);
     const { startedAt = Date.now(), wasRejected } = earlier ?? {};
     const isOpen = step.status === 'running';
     if (isOpen) this.open.set(id, { step, startedAt, wasRejected, isHeld: call.status === 'pending' });

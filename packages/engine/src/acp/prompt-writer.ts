@@ -3,6 +3,7 @@ import type { Content } from '../events/events.ts';
 import { answerAs, standingInstructions } from '../events/follow-ups.ts';
 import { asPlainMessage, leadingCommand } from '../events/literal-slash.ts';
 import type { Setup, WireEvent } from '../transport/transport.ts';
+import type { Guest } from '../wsl/guest.ts';
 import type { Offers } from './handshake.ts';
 import * as wire from './wire.ts';
 
@@ -22,6 +23,7 @@ export class PromptWriter {
     private readonly agy: Recipient,
     private readonly sessionId: string,
     instructions?: string,
+    private readonly guest?: Guest,
   ) {
     if (!agy.offers.appendsToSystemPrompt) this.unsentInstructions = instructions;
   }
@@ -42,7 +44,11 @@ export class PromptWriter {
 
   async send(content: Content[], isCommand = false): Promise<wire.PromptReply> {
     const word = isCommand ? undefined : leadingCommand(content);
-    const prompt = word === undefined || (await this.agy.hasCommand(word)) ? content : asPlainMessage(content);
+    const parts = word === undefined || (await this.agy.hasCommand(word)) ? content : asPlainMessage(content);
+    const { guest } = this;
+    const prompt = guest
+      ? parts.map((part) => ('uri' in part ? { ...part, uri: guest.toGuestUrl(part.uri) } : part))
+      : parts;
     const answer = await this.agy.connection.request('session/prompt', { sessionId: this.sessionId, prompt });
     const reply = wire.promptReply.safeParse(answer).data;
     if (reply) return reply;

@@ -48,11 +48,12 @@ export class AcpSession implements Conversation {
     this.settings = new SessionSettings(opened, (method, params) =>
       agent.request(method, { sessionId: id, ...params }),
     );
-    this.writer = new PromptWriter(agent, id, instructions);
+    this.writer = new PromptWriter(agent, id, instructions, account.guest);
     this.stream = new Stream({
       id,
       directory,
       agyDir: account.agyDir,
+      guest: account.guest,
       answerWithinMs: Math.min(answerWithinMs, agent.config.idleTimeoutMs / 2),
       send: (content) => this.writer.send(content, this.spec.command),
       checkAlive: () => agent.checkAlive(),

@@ -46,7 +46,7 @@ export class Work {
     private readonly emit: (event: WireEvent) => void,
   ) {
     this.answer = new AnswerReader(emit);
-    this.steps = new OpenSteps(parent.directory);
+    this.steps = new OpenSteps(parent.directory, parent.guest);
     this.jobs = new Jobs({
       ...parent,
       onJob: (job, answerDueFrom) => {

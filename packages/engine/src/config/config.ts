@@ -5,6 +5,8 @@ import type { LimitOptions } from './limits.ts';
 
 export interface EngineConfig {
   binary?: string;
+  /** agy runs in this WSL distribution, and we run on Windows. */
+  wsl?: { distro: string };
   transport: 'auto' | 'acp' | 'headless';
   stateDir: string;
   timeoutMs?: number;

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { underFolder } from '../state/paths.ts';
+import type { Guest } from '../wsl/guest.ts';
 import type { Action } from './events.ts';
 
 /** What ACP says of any tool call, whether or not it names the tool. */
@@ -34,14 +35,14 @@ export function readAction(
   input: Record<string, unknown>,
   directory: string,
   description: Description = {},
+  guest?: Guest,
 ): Action {
   const text = (...keys: string[]): string | undefined =>
     keys.map((key) => input[key]).find((value) => typeof value === 'string');
   const given =
     text('Path', 'AbsolutePath', 'TargetFile', 'DirectoryPath', 'SearchPath', 'SearchDirectory') ??
     onlyLocation(description);
-  // Like agy, this removes `..` as text, before any link is followed.
-  const path = given ? resolve(directory, given) : undefined;
+  const path = given ? fileAt(directory, given, guest) : undefined;
   // With no name, the title is all that says what is run or looked for.
   const title = name === undefined ? description.title : undefined;
 
@@ -49,7 +50,7 @@ export function readAction(
     case 'execute': {
       const [command, cwd] = [text('CommandLine', 'command') ?? title, text('Cwd')];
       if (!command) break;
-      const folder = cwd ? underFolder(directory, cwd) : undefined;
+      const folder = cwd ? (guest?.resolve(directory, cwd) ?? underFolder(directory, cwd)) : undefined;
       return { kind: 'command', command, directory: folder, ...(input.IsDaemon === true && { isDaemon: true }) };
     }
     case 'edit':
@@ -88,6 +89,10 @@ export function readAction(
   }
   return { kind: 'other' };
 }
+
+/** The file that agy means by a path. Like agy, this removes `..` as text, before any link is followed. */
+export const fileAt = (directory: string, path: string, guest?: Guest): string =>
+  guest?.resolve(directory, path) ?? resolve(directory, path);
 
 function kindOf(name: string | undefined, { kind, title }: Description): string | undefined {
   const known = name === undefined ? undefined : kinds.get(name);

@@ -8,6 +8,7 @@ import { AgyError } from '../errors/agy-error.ts';
 import type { Installation } from '../process/installation.ts';
 import { isWindows } from '../state/windows.ts';
 import { quote, quoteForPowerShell } from '../text/quote.ts';
+import { refuseInWsl } from '../wsl/guest.ts';
 import { keySource } from './key-source.ts';
 import type { TerminalLaunch } from './terminal-launch.ts';
 
@@ -31,6 +32,7 @@ export const stillWorking = 'agy is working in this conversation. Wait for it, o
 export async function handOver(holder: Holder, conversation: Resumable): Promise<TerminalLaunch> {
   const { id, account, directory } = conversation;
   const { config, installation } = holder;
+  requireLocalAgy(config);
   if (!existsSync(directory))
     throw new AgyError({ kind: 'bad-input', message: `This conversation's folder is gone: ${directory}` });
   const { binary, args, env } = installation.launch(
@@ -49,6 +51,7 @@ export async function handOver(holder: Holder, conversation: Resumable): Promise
 /** A line for the user's own shell. It names the variable with the API key, never the key. */
 export async function resumeCommand(holder: Holder, conversation: Resumable): Promise<string> {
   const { id, account, directory } = conversation;
+  requireLocalAgy(holder.config);
   const command = [(await holder.installation.binary()).path, ...resumeArgs(conversation, holder.config)];
   // The user may run it at any time. A turn that is running lets go of a shared conversation when it ends.
   if (!(await letGo(holder, id))) holder.conversations.share(id);
@@ -69,6 +72,9 @@ export async function resumeCommand(holder: Holder, conversation: Resumable): Pr
     ...command.map(quote),
   ].join(' ');
 }
+
+const requireLocalAgy = (config: EngineConfig): void =>
+  refuseInWsl(config, "Opening a conversation in agy's own terminal", 'Go on with it here.');
 
 const resumeArgs = ({ id, account, directory }: Resumable, config: EngineConfig): string[] => [
   ...accountFlags(account),

@@ -40,7 +40,13 @@ export class Follower {
     private readonly listener: Listener,
   ) {
     const { account, directory } = owner.spec;
-    this.jobs = new Jobs({ agyDir: account.agyDir, id: owner.id, directory, onJob: (job) => this.onJob(job) });
+    this.jobs = new Jobs({
+      agyDir: account.agyDir,
+      guest: account.guest,
+      id: owner.id,
+      directory,
+      onJob: (job) => this.onJob(job),
+    });
   }
 
   get current(): Exchange | undefined {

@@ -88,7 +88,7 @@ export class HeadlessTransport implements Transport {
     if (id && existsSync(conversations.stagedFolder(id))) args.push('--add-dir', conversations.stagedFolder(id));
     const launch = installation.launch(binary, account, args, directory);
     this.makeRoom(this.sessions.size < maxProcesses ? [] : await this.serving());
-    const hook = new Hook(this.channel, config.stateDir, account.agyDir, this.hookless === binary.fingerprint);
+    const hook = new Hook(this.channel, config.stateDir, account, this.hookless === binary.fingerprint);
     const startMs = Math.min(startTimeoutMs, config.idleTimeoutMs);
     const agy = new StreamProcess({ ...launch, args: [...launch.args, ...hook.args] }, startMs);
     // Older versions are not known to take that answer, and one that agy does not know blocks the step.

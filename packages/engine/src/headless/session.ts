@@ -86,6 +86,7 @@ export class HeadlessSession implements Conversation {
     const { text, images } = writeMessage({
       content,
       setup,
+      guest: setup.account.guest,
       instructions: setup.command ? undefined : standing.news(setup.instructions),
       stage: (extension, data) => conversations.stage(id, extension, data),
     });

@@ -1,3 +1,4 @@
+import type { Account } from '../accounts/account.ts';
 import { addUsage, noUsage, type Step, type Usage } from '../events/events.ts';
 import type { HookCall } from '../hook/listeners.ts';
 import { oneLine } from '../text/plain-text.ts';
@@ -28,7 +29,7 @@ export class StepReader {
 
   constructor(
     private readonly conversationId: string,
-    private readonly setup: Setup,
+    private readonly setup: Setup & { account?: Pick<Account, 'guest'> },
     private readonly emit: (event: WireEvent) => void,
   ) {
     this.answer = new Answer(enforcesSchema(setup));
@@ -93,7 +94,12 @@ export class StepReader {
     if (earlier && earlier.status !== 'running') return undefined;
     const id = stepId(this.conversationId, update.step_index);
     const hooked = this.hooked.get(update.step_index);
-    const step = readStep(update, earlier, { id, directory: this.setup.directory, hooked });
+    const step = readStep(update, earlier, {
+      id,
+      directory: this.setup.directory,
+      hooked,
+      guest: this.setup.account?.guest,
+    });
     this.steps.set(update.step_index, step);
     // The model has yet to answer a step that worked. One that fails late does not undo the answer before it.
     if (step.status === 'done') this.last = 'work';

@@ -5,6 +5,7 @@ import { type Client, clientEnvironment, runtimeVariable } from '../channel/clie
 import type { Tree } from '../channel/private-folder.ts';
 import { isWindows, systemProgram } from '../state/windows.ts';
 import { quote } from '../text/quote.ts';
+import type { Guest } from '../wsl/guest.ts';
 
 export const hookName = 'opencode_agy';
 /** The one subfolder that agy is given. It becomes a workspace root, so the scripts and their key stay outside it. */
@@ -12,7 +13,7 @@ export const addedFolder = 'hook';
 
 export type HookEvent = 'PreToolUse' | 'PreInvocation' | 'Stop';
 
-const launcherName = isWindows ? 'launch.cmd' : 'launch.sh';
+const [batchName, shellName] = ['launch.cmd', 'launch.sh'];
 /** A user may leave a prompt open for days. In milliseconds this still fits 32 bits. */
 const promptTimeoutSeconds = 2_000_000;
 const proofTimeoutMs = 20_000;
@@ -21,8 +22,13 @@ const proofTimeoutMs = 20_000;
  * The hook's folder. agy's command only names a launcher, so the client can be changed without agy reading anything
  * again. Without a client the launcher lets every step pass.
  */
-export function hookFiles(folder: string, events: HookEvent[], connection?: { client: Client; ticket: Ticket }): Tree {
-  const handler = { type: 'command', command: hookCommand(folder) };
+export function hookFiles(
+  folder: string,
+  events: HookEvent[],
+  connection?: { client: Client; ticket: Ticket },
+  guest?: Guest,
+): Tree {
+  const handler = { type: 'command', command: hookCommand(folder, guest) };
   const handlers = {
     PreToolUse: [{ matcher: '*', hooks: [{ ...handler, timeout: promptTimeoutSeconds }] }],
     PreInvocation: [handler],
@@ -32,16 +38,16 @@ export function hookFiles(folder: string, events: HookEvent[], connection?: { cl
   const { client, ticket } = connection ?? {};
   return {
     ...(client && ticket && { [client.scriptName]: client.script(ticket, 'ask') }),
-    [launcherName]: isWindows ? batchLauncher(client) : shellLauncher(folder, client),
+    ...(usesCmd(guest) ? { [batchName]: batchLauncher(client) } : { [shellName]: shellLauncher(folder, client) }),
     [addedFolder]: { '.agents': { 'hooks.json': JSON.stringify(events.length > 0 ? { [hookName]: hook } : {}) } },
   };
 }
 
 /** Runs the hook's command as agy does. Resolves to what it printed, or to undefined if it failed. */
-export function runHookCommand(folder: string, input: string): Promise<string | undefined> {
-  const [shell, flag] = isWindows ? [systemProgram('cmd.exe'), '/c'] : ['/bin/sh', '-c'];
+export function runHookCommand(folder: string, input: string, guest?: Guest): Promise<string | undefined> {
+  const [shell, flag] = usesCmd(guest) ? [systemProgram('cmd.exe'), '/c'] : ['/bin/sh', '-c'];
   const cwd = join(folder, addedFolder, '.agents');
-  const child = spawn(shell, [flag, hookCommand(folder)], {
+  const child = (guest?.spawner([]) ?? spawn)(shell, [flag, hookCommand(folder, guest)], {
     cwd,
     env: { ...process.env, ...clientEnvironment },
     stdio: ['pipe', 'pipe', 'ignore'],
@@ -57,9 +63,13 @@ export function runHookCommand(folder: string, input: string): Promise<string | 
   }).finally(() => clearTimeout(late));
 }
 
+const usesCmd = (guest?: Guest): boolean => isWindows && !guest;
+
 /** agy hands `cmd /c` a quote as `\"`, which it cannot read. So that path is relative to the folder of hooks.json. */
-const hookCommand = (folder: string): string =>
-  isWindows ? `..\\..\\${launcherName}` : `. ${quote(join(folder, launcherName))}`;
+function hookCommand(folder: string, guest?: Guest): string {
+  const launcher = join(folder, shellName);
+  return usesCmd(guest) ? `..\\..\\${batchName}` : `. ${quote(guest?.onDrive(launcher) ?? launcher)}`;
+}
 
 function shellLauncher(folder: string, client?: Client): string {
   if (!client) return 'exit 0\n';

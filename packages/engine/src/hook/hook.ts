@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import type { Account } from '../accounts/account.ts';
 import type { Channel, Entrance } from '../channel/channel.ts';
 import { type Client, clients } from '../channel/clients.ts';
 import { PrivateFolder } from '../channel/private-folder.ts';
+import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import type { Content, Denial, Step } from '../events/events.ts';
+import type { Guest } from '../wsl/guest.ts';
 import { addedFolder, type HookEvent, hookFiles, hookName, runHookCommand } from './hook-files.ts';
 import { type HookListener, Listeners } from './listeners.ts';
 import { eventOf, type HookInput, readInput } from './read-input.ts';
@@ -38,6 +41,7 @@ export class Hook {
   private readonly folder: PrivateFolder;
   private readonly entrance: Entrance;
   private readonly listeners: Listeners;
+  private readonly guest?: Guest;
   private readonly proof = randomUUID();
   private events: HookEvent[] = ['PreToolUse', 'PreInvocation', 'Stop'];
   private connection?: Parameters<typeof hookFiles>[2];
@@ -47,11 +51,12 @@ export class Hook {
   constructor(
     channel: Channel,
     stateDir: string,
-    agyDir: string,
+    { agyDir, guest }: Pick<Account, 'agyDir' | 'guest'>,
     public isUnrunnable = false,
   ) {
     this.folder = new PrivateFolder(stateDir);
-    this.listeners = new Listeners(agyDir);
+    this.guest = guest;
+    this.listeners = new Listeners(agyDir, guest);
     this.entrance = channel.open((socket) => this.serve(socket));
     this.client = this.install().catch((error: Error) => void this.giveUp(`it could not be set up: ${error.message}`));
   }
@@ -74,6 +79,11 @@ export class Hook {
   /** Comes before each prompt, which is when agy reads the hook. */
   async prepare(): Promise<void> {
     await this.client;
+    // agy's own rules and requests know nothing of the user's Windows, so there is no going on without the hook.
+    if (this.guest && this.failure) {
+      const what = `Nothing was sent, because the hook that checks agy's steps does not work in WSL (${this.failure})`;
+      throw new AgyError({ kind: 'forbidden', what, fix: 'Run `opencode-agy doctor`, and start this program again.' });
+    }
     orUndefined(() => this.folder.restore());
   }
 
@@ -88,14 +98,14 @@ export class Hook {
    * One that has worked stays, so that no step can switch it off by making it fail.
    */
   giveUpIfBroken(output: string): boolean {
-    if (this.isWorking || !output.includes(`JSON hook "jsonhook__${hookName}_`)) return false;
+    if (this.isWorking || this.guest || !output.includes(`JSON hook "jsonhook__${hookName}_`)) return false;
     this.isUnrunnable = true;
     this.giveUp(unrunnable);
     return true;
   }
 
   isTouchedBy(step: Step): boolean {
-    return touchesFolder(this.folder, step);
+    return touchesFolder(this.folder, step, this.guest);
   }
 
   close(): void {
@@ -110,10 +120,10 @@ export class Hook {
     this.write();
     this.args.push('--add-dir', join(this.folder.path, addedFolder));
     const ticket = await this.entrance.ticket;
-    for (const client of clients) {
+    for (const client of this.guest ? [this.guest.client] : clients) {
       this.connection = { client, ticket };
       this.write();
-      const printed = await runHookCommand(this.folder.path, JSON.stringify({ hookEventName: this.proof }));
+      const printed = await runHookCommand(this.folder.path, JSON.stringify({ hookEventName: this.proof }), this.guest);
       if (printed === this.proof) return client;
     }
     return void this.giveUp('its command fails on this machine');
@@ -127,7 +137,7 @@ export class Hook {
   }
 
   private write(): void {
-    this.folder.write(hookFiles(this.folder.path, this.events, this.connection));
+    this.folder.write(hookFiles(this.folder.path, this.events, this.connection, this.guest));
   }
 
   private serve(socket: Socket): void {

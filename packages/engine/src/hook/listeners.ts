@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Step } from '../events/events.ts';
 import { readAction } from '../events/read-action.ts';
+import type { Guest } from '../wsl/guest.ts';
 import { findSubagent, type Subagent } from './find-subagent.ts';
 import type { HookInput } from './read-input.ts';
 
@@ -41,7 +42,10 @@ const deny = (reason: string): HookAnswer => ({ decision: 'deny', reason });
 export class Listeners {
   private readonly registrations = new Map<string, Registration>();
 
-  constructor(private readonly agyDir: string) {}
+  constructor(
+    private readonly agyDir: string,
+    private readonly guest?: Guest,
+  ) {}
 
   add(conversationId: string, listener: HookListener): () => void {
     const registration: Registration = { listener, waiting: new Set() };
@@ -65,12 +69,13 @@ export class Listeners {
     const { listener, waiting, subagent } = owner;
     const { name, args: input = {}, id: callId = String(stepIdx ?? randomUUID()) } = toolCall;
     // A subagent can be given a workspace of its own.
-    const directory = (subagent && cwd) || listener.directory;
+    const own = subagent && cwd && (this.guest?.resolve(listener.directory, cwd) ?? cwd);
+    const directory = own || listener.directory;
     const id = subagent ? `${subagent.id}:${callId}` : callId;
     const { signal } = gone;
     waiting.add(gone);
     try {
-      const action = readAction(name, input, directory);
+      const action = readAction(name, input, directory, {}, this.guest);
       const step: Step = {
         id,
         name,

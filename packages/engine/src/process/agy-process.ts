@@ -7,8 +7,9 @@ import { AgyError } from '../errors/agy-error.ts';
 import { classify, quoteAgy, withoutSignInLinks } from '../errors/classify.ts';
 import { isWindows } from '../state/windows.ts';
 import { withoutKeys } from '../text/secrets.ts';
+import type { Guest } from '../wsl/guest.ts';
 import { endWithThisProcess } from './live-runs.ts';
-import { kill, killTree, listTree, type ProcessRow, type Run, runVariable } from './process-tree.ts';
+import { killTree, listTree, type ProcessRow, type Run, runVariable, signal } from './process-tree.ts';
 import { RunLog } from './run-log.ts';
 
 export interface Launch {
@@ -19,6 +20,7 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
   stateDir: string;
   graceMs: number;
+  guest?: Guest;
 }
 
 const longLinesSkipped = { maxLength: 65_536, skipOverflow: true };
@@ -65,35 +67,48 @@ export class AgyProcess implements Run {
     return this.child.exitCode === null && this.child.signalCode === null ? this.child.pid : undefined;
   }
 
+  get guest(): Guest | undefined {
+    return this.launch.guest;
+  }
+
   /** Ends agy politely, then by force. `reason` is what its unfinished requests fail with. */
   async stop(reason?: AgyError): Promise<void> {
     this.reason ??= reason;
     // Or a script that awaits this would run out of work, and exit.
     this.child.ref();
     // Listed first: agy leaves its background commands running, and they are then no longer its children.
-    if (this.pid) this.commandGroups.push(...(await this.commands()).map(({ group }) => group));
+    const tree = this.pid ? await listTree(this) : [];
+    this.commandGroups.push(...this.commandsIn(tree).map(({ group }) => group));
     // Windows has no polite signal, and once agy has gone it cannot tell which commands were agy's.
-    if (isWindows) await killTree(this);
+    if (isWindows && !this.guest) await killTree(this);
     this.child.stdin.end();
-    this.child.kill('SIGTERM');
+    if (this.guest)
+      await signal(
+        this,
+        tree.filter(({ isAgy }) => isAgy),
+        'TERM',
+      );
+    else this.child.kill('SIGTERM');
     const force = setTimeout(() => killTree(this), this.launch.graceMs);
     await this.ended;
     clearTimeout(force);
   }
 
   async runsCommands(): Promise<boolean> {
-    return (await this.commands()).length > 0;
+    return this.commandsIn(await listTree(this)).length > 0;
   }
 
   /** Ends one conversation's commands, and leaves the others' running. */
   async killCommandsOf(conversationId: string): Promise<void> {
     const variable = `ANTIGRAVITY_CONVERSATION_ID=${conversationId}`;
-    kill((await this.commands()).filter(({ details }) => details.includes(variable)));
+    const own = this.commandsIn(await listTree(this)).filter(({ details }) => details.includes(variable));
+    await signal(this, own);
   }
 
   /** agy gives each command its own process group, which tells commands from its workers. */
-  private async commands(): Promise<ProcessRow[]> {
-    return (await listTree(this)).filter(({ group }) => group !== this.child.pid);
+  private commandsIn(tree: ProcessRow[]): ProcessRow[] {
+    const own = this.guest ? tree.find(({ isAgy }) => isAgy)?.group : this.child.pid;
+    return tree.filter(({ group }) => group !== own);
   }
 
   private async watch(): Promise<AgyError> {

@@ -5,16 +5,20 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { isWindows } from '../state/windows.ts';
+import type { Guest } from '../wsl/guest.ts';
 import { findPrograms, foldersOnPath } from './programs.ts';
 
 export interface Binary {
   path: string;
+  /** Where we see it. That is `path`, unless agy runs in WSL. */
+  file: string;
   /** Changes when agy is updated. */
   fingerprint: string;
 }
 
 /** Each program called agy, best first, until the caller has the one that it wants. */
-export async function* findBinaries(configured: string | undefined): AsyncGenerator<Binary> {
+export async function* findBinaries(configured: string | undefined, guest?: Guest): AsyncGenerator<Binary> {
+  if (guest) return yield await findInGuest(guest, configured);
   const named = namedBinary(configured);
   yield* inspectAll(named ? findPrograms(named.path).slice(0, 1) : inUsualPlaces());
   if (!named) yield* inspectAll([await askLoginShell()]);
@@ -37,7 +41,16 @@ export function notFound(configured: string | undefined, launcher?: string): Agy
 
 export function inspectBinary(path: string): Binary | undefined {
   const info = orUndefined(() => statSync(path));
-  return info && { path, fingerprint: `${path}:${info.size}:${info.mtimeMs}` };
+  return info && { path, file: path, fingerprint: `${path}:${info.size}:${info.mtimeMs}` };
+}
+
+async function findInGuest(guest: Guest, configured: string | undefined): Promise<Binary> {
+  const { path, file } = await guest.findAgy(configured);
+  const binary = inspectBinary(file);
+  if (binary) return { ...binary, path };
+  // Then it cannot read agy's folder either, which says whose subagent a step is.
+  const what = `Windows cannot read the files of the WSL distribution "${guest.distro}", such as ${file}`;
+  throw new AgyError({ kind: 'missing-binary', what, fix: 'Run `wsl --shutdown`, and try again.' });
 }
 
 const inspectAll = (paths: (string | undefined)[]): Binary[] =>

@@ -4,14 +4,16 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Account } from '../accounts/account.ts';
-import { accountEnvironment, prepareAgyDir } from '../accounts/account-home.ts';
+import { accountEnvironment, ownVariables, prepareAgyDir } from '../accounts/account-home.ts';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { StateFile } from '../state/state-file.ts';
+import { type Guest, guestOf } from '../wsl/guest.ts';
 import type { Launch } from './agy-process.ts';
 import { type Binary, findBinaries, inspectBinary, notFound } from './binary.ts';
 import { reapRuns } from './live-runs.ts';
+import { runVariable } from './process-tree.ts';
 import { loadSpawn } from './programs.ts';
 import { runToEnd } from './run-to-end.ts';
 
@@ -29,12 +31,15 @@ export class Installation {
   private found?: Found;
   private search?: Promise<Found>;
   private spawn = spawn;
+  private readonly guest?: Guest;
 
-  constructor(private readonly config: EngineConfig) {}
+  constructor(private readonly config: EngineConfig) {
+    this.guest = guestOf(config);
+  }
 
   async binary(): Promise<Found> {
     const { found } = this;
-    if (found && inspectBinary(found.path)?.fingerprint === found.fingerprint) return found;
+    if (found && inspectBinary(found.file)?.fingerprint === found.fingerprint) return found;
     this.search ??= this.find().finally(() => (this.search = undefined));
     this.found = await this.search;
     return this.found;
@@ -49,19 +54,21 @@ export class Installation {
     if (account) prepareAgyDir(account);
     const { stateDir, terminationGraceMs: graceMs } = this.config;
     const env = accountEnvironment(account, this.config);
-    return { binary: binary.path, spawn: this.spawn, args, cwd, env, stateDir, graceMs };
+    return { binary: binary.path, spawn: this.spawn, args, cwd, env, stateDir, graceMs, guest: this.guest };
   }
 
   private async find(): Promise<Found> {
+    const { config, guest } = this;
+    await guest?.connect();
     // First, so that an agy that was left behind is not still writing to a conversation that we resume.
-    await reapRuns(this.config.stateDir);
-    this.spawn = await loadSpawn();
+    await reapRuns(config.stateDir, guest);
+    this.spawn = guest?.spawner([...ownVariables(config), runVariable], config.env.PATH) ?? (await loadSpawn());
     // Remembered on disk, so that a cold start does not pay for a second process.
-    const file = new StateFile(join(this.config.stateDir, 'agy-version.json'), versionSchema);
+    const file = new StateFile(join(config.stateDir, 'agy-version.json'), versionSchema);
     const stored = file.read();
     const launchers: Binary[] = [];
     let firstFailure: AgyError | undefined;
-    for await (const binary of findBinaries(this.config.binary)) {
+    for await (const binary of findBinaries(config.binary, guest)) {
       if (stored?.fingerprint === binary.fingerprint && !isLauncher(stored.version))
         return { ...binary, version: stored.version };
       const version = stored?.skipped?.includes(binary.fingerprint) ? undefined : await this.askVersion(binary);
@@ -72,7 +79,7 @@ export class Installation {
         return { ...binary, version };
       }
     }
-    throw firstFailure ?? notFound(this.config.binary, launchers[0]?.path);
+    throw firstFailure ?? notFound(config.binary, launchers[0]?.path);
   }
 
   private async askVersion(binary: Binary): Promise<string | AgyError> {

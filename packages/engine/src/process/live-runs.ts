@@ -7,7 +7,8 @@ import { orUndefined } from '../errors/or-undefined.ts';
 import { isRunning, thisProcess } from '../state/holder.ts';
 import { StateFile, stateFilesIn } from '../state/state-file.ts';
 import { isWindows } from '../state/windows.ts';
-import { kill, killTreesNow, listTree, type Run, runVariable } from './process-tree.ts';
+import type { Guest } from '../wsl/guest.ts';
+import { killTreesNow, listTree, type Run, runVariable, signal } from './process-tree.ts';
 
 const noteSchema = z.object({ id: z.uuid(), pid: z.number(), owner: z.string(), machine: z.string() });
 type Note = z.infer<typeof noteSchema>;
@@ -22,7 +23,8 @@ let removeExitHook: (() => void) | undefined;
 export function endWithThisProcess(run: Run, stateDir: string): () => void {
   const file = new StateFile(join(notesIn(stateDir), `${run.id}.json`), noteSchema);
   // Windows ends agy with this process, and shows no environment by which to know its commands.
-  if (run.pid && !isWindows) file.write({ id: run.id, pid: run.pid, owner: thisProcess(), machine: thisMachine() });
+  if (run.pid && (!isWindows || run.guest))
+    file.write({ id: run.id, pid: run.pid, owner: thisProcess(), machine: machineOf(run.guest) });
   live.set(run, file);
   removeExitHook ??= addExitHook();
   return () => {
@@ -35,14 +37,15 @@ export function endWithThisProcess(run: Run, stateDir: string): () => void {
 }
 
 /** Ends the runs whose owner is gone. Only a process that carries the run's own id is taken for agy. */
-export async function reapRuns(stateDir: string): Promise<void> {
+export async function reapRuns(stateDir: string, guest?: Guest): Promise<void> {
   for (const path of stateFilesIn(notesIn(stateDir))) {
     const file = new StateFile(path, noteSchema);
     const note = z.uuid().safeParse(basename(path, '.json')).success ? file.read() : undefined;
-    if (note?.machine !== thisMachine() || (await isRunning(note.owner))) continue;
-    const tree = await listTree(note);
+    if (note?.machine !== machineOf(guest) || (await isRunning(note.owner))) continue;
+    const run = { id: note.id, guest };
+    const tree = await listTree({ ...run, pid: note.pid });
     const isAgy = tree.some(({ pid, details }) => pid === note.pid && details.includes(`${runVariable}=${note.id}`));
-    kill(isAgy ? tree : await listTree({ id: note.id }));
+    await signal(run, isAgy ? tree : await listTree(run));
     file.remove();
   }
 }
@@ -66,4 +69,5 @@ function endAll(): void {
 const notesIn = (stateDir: string): string => join(stateDir, 'running');
 
 /** A home folder can be shared with a container or another machine, where process ids mean something else. */
-const thisMachine = (): string => `${hostname()} ${orUndefined(() => readlinkSync('/proc/self/ns/pid')) ?? ''}`;
+const machineOf = (guest?: Guest): string =>
+  `${hostname()} ${guest?.distro ?? orUndefined(() => readlinkSync('/proc/self/ns/pid')) ?? ''}`;

@@ -2,6 +2,7 @@ import { execFile, execFileSync } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { isWindows, systemProgram } from '../state/windows.ts';
+import { type Guest, pidVariable } from '../wsl/guest.ts';
 
 /** One start of agy. Everything that it starts inherits `id` in the variable `runVariable`. */
 export interface Run {
@@ -10,6 +11,8 @@ export interface Run {
   readonly pid?: number;
   /** The process groups of commands that agy has been seen to run. */
   readonly commandGroups?: number[];
+  /** Where agy runs, if that is WSL. `pid` is then that of wsl.exe, and ending that ends nothing in Linux. */
+  readonly guest?: Guest;
 }
 
 export const runVariable = 'OPENCODE_AGY_RUN';
@@ -19,22 +22,27 @@ export interface ProcessRow {
   parent: number;
   group: number;
   hasTerminal: boolean;
+  isAgy: boolean;
   /** The command line, followed by the environment. */
   details: string;
 }
+
+type Signal = 'KILL' | 'TERM';
 
 const psArgs = ['axeww', '-o', 'pid=,ppid=,pgid=,tty=,command='];
 const psOptions = { encoding: 'utf8', maxBuffer: 256 * 1024 * 1024, timeout: 10_000, windowsHide: true } as const;
 const taskkillArgs = (pid: number): string[] => ['/pid', String(pid), '/t', '/f'];
 
-/** agy and all that it is running. Empty on Windows, and where there is no `ps`. */
+/** agy and all that it is running. Empty for an agy on Windows, and where there is no `ps`. */
 export async function listTree(run: Run): Promise<ProcessRow[]> {
+  if (run.guest) return selectTree(await run.guest.run('ps "$@"', psArgs).catch(() => ''), run);
   return isWindows ? [] : selectTree(await output('ps', psArgs), run);
 }
 
 export async function killTree(run: Run): Promise<void> {
-  if (isWindows && run.pid) await output(systemProgram('taskkill.exe'), taskkillArgs(run.pid));
-  kill([...(await listTree(run)), run]);
+  if (isWindows && !run.guest && run.pid) await output(systemProgram('taskkill.exe'), taskkillArgs(run.pid));
+  await signal(run, await listTree(run));
+  kill([run]);
 }
 
 /** For an exit hook, which cannot wait. */
@@ -42,36 +50,55 @@ export function killTreesNow(runs: Run[]): void {
   const now = (program: string, args: string[]): string =>
     orUndefined(() => execFileSync(program, args, { ...psOptions, stdio: ['ignore', 'pipe', 'ignore'] })) ?? '';
   if (isWindows) {
-    for (const { pid } of runs) if (pid) now(systemProgram('taskkill.exe'), taskkillArgs(pid));
+    for (const run of runs) {
+      const { guest, pid } = run;
+      if (guest) orUndefined(() => guest.runNow(...killing(selectTree(guest.runNow('ps "$@"', psArgs), run))));
+      else if (pid) now(systemProgram('taskkill.exe'), taskkillArgs(pid));
+    }
     return;
   }
   const table = now('ps', psArgs);
   kill(runs.flatMap((run) => [...selectTree(table, run), run]));
 }
 
-export function kill(processes: { pid?: number }[]): void {
-  for (const { pid } of processes) if (pid) orUndefined(() => process.kill(pid, 'SIGKILL'));
+/** Signals processes that `listTree` has given for the run. */
+export async function signal({ guest }: Run, rows: ProcessRow[], name: Signal = 'KILL'): Promise<void> {
+  if (!guest) kill(rows, name);
+  else if (rows.length > 0) await guest.run(...killing(rows, name)).catch(() => {});
 }
+
+function kill(processes: { pid?: number }[], name: Signal = 'KILL'): void {
+  for (const { pid } of processes) if (pid) orUndefined(() => process.kill(pid, `SIG${name}`));
+}
+
+const killing = (rows: ProcessRow[], name: Signal = 'KILL'): [script: string, args: string[]] => [
+  `kill -${name} "$@"`,
+  rows.map(({ pid }) => String(pid)),
+];
 
 /**
  * agy, the commands that it has orphaned, and the children and process groups of both. A daemon is none of these: it
  * has left its command's parent, group and output, as a tmux server or an ssh-agent does.
  */
 function selectTree(table: string, run: Run): ProcessRow[] {
+  const isMarked = (details: string): boolean => details.includes(`${runVariable}=${run.id}`);
+  const isAgy = (pid: number, details: string): boolean =>
+    run.guest ? isMarked(details) && `${details} `.includes(` ${pidVariable}=${pid} `) : pid === run.pid;
   const rows = [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(.*)$/gm)].map(
     ([, pid, parent, group, terminal = '', details = '']) => ({
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
       hasTerminal: !terminal.startsWith('?'),
+      isAgy: isAgy(Number(pid), details),
       details,
     }),
   );
-  const marked = rows.filter(({ details }) => details.includes(`${runVariable}=${run.id}`));
+  const marked = rows.filter(({ details }) => isMarked(details));
   // What the user runs in such a tmux server is marked too, but has a marked parent or a terminal.
   const isOrphan = (row: ProcessRow): boolean => !row.hasTerminal && !marked.some(({ pid }) => pid === row.parent);
   const members = new Set([
-    ...rows.filter(({ pid }) => pid === run.pid),
+    ...rows.filter((row) => row.isAgy),
     ...marked.filter((row) => run.commandGroups?.includes(row.group) || (isOrphan(row) && isAttached(row))),
   ]);
   // A set's iterator also visits what is added on the way.

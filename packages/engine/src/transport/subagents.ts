@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readCommandOutput } from '../events/command-output.ts';
-import type { BackgroundJob, Step } from '../events/events.ts';
+import type { Action, BackgroundJob, Step } from '../events/events.ts';
 import { readAction } from '../events/read-action.ts';
 import { type EndedCall, readSubagentLinks, readSubagentProgress } from '../transcript/read-subagents.ts';
+import type { Guest } from '../wsl/guest.ts';
 
 export interface Parent {
   agyDir: string;
+  guest?: Guest;
   id: string;
   directory: string;
   /** `answerDueFrom` is when a job's end gave the model something to answer. */
@@ -113,13 +115,13 @@ export class Subagents {
       if (Date.now() - job.startedAt > linkedWithinMs) this.end(subagent, 'done');
       return;
     }
-    const { agyDir, directory } = this.parent;
+    const { agyDir, directory, guest } = this.parent;
     const { call, ended, result, at = 0 } = (await readSubagentProgress(agyDir, conversationId)) ?? {};
     this.reportEnded(subagent, ended);
     const id = `${conversationId}:${call?.index}`;
     if (call && !subagent.isHooked && subagent.job.step?.id !== id) {
       const { name, input } = call;
-      const action = readAction(name, input, directory);
+      const action = readAction(name, input, directory, {}, guest);
       const step: Step = { id, name, input, action, status: 'running', directory, judged: false, subagent: job.title };
       this.update(subagent, { step });
     }
@@ -142,9 +144,10 @@ export class Subagents {
       // One that a message has woken also has the steps of its earlier task in its transcript.
       if (this.reported.has(id) || at < job.startedAt - 2000) return [];
       this.reported.add(id);
-      const place = open.findIndex((step) => isDeepStrictEqual(step.action, readAction(name, input, step.directory)));
-      const { directory } = this.parent;
-      const unasked = { id, name, input, action: readAction(name, input, directory), directory, judged: false };
+      const { directory, guest } = this.parent;
+      const actionIn = (folder: string): Action => readAction(name, input, folder, {}, guest);
+      const place = open.findIndex((step) => isDeepStrictEqual(step.action, actionIn(step.directory)));
+      const unasked = { id, name, input, action: actionIn(directory), directory, judged: false };
       const [step = unasked] = place < 0 ? [] : open.splice(place, 1);
       if (step.action.kind === 'bookkeeping') return [];
       return { ...step, ...readCommandOutput(output), subagent: job.title, status: hasFailed ? 'failed' : 'done' };

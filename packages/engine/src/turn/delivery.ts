@@ -30,4 +30,6 @@ export interface Target {
   join(background: Content[], message: Content[]): Content[];
   /** Writes a file for agy to read, and returns its path. */
   stage(data: string | Buffer, extension?: string): string;
+  /** What agy calls such a file. A link needs no such name. */
+  nameOf(path: string): string;
 }

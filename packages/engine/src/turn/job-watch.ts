@@ -27,7 +27,13 @@ export class JobWatch {
   ) {
     if (conversation.background) return;
     const onJob = (job: BackgroundJob): void => this.report(job);
-    this.subagents = new Subagents({ agyDir: account.agyDir, id: conversation.id, directory, onJob });
+    this.subagents = new Subagents({
+      agyDir: account.agyDir,
+      guest: account.guest,
+      id: conversation.id,
+      directory,
+      onJob,
+    });
   }
 
   get isBusy(): boolean {

@@ -5,6 +5,7 @@ import { isTooLong, overPathLimit } from '../state/paths.ts';
 import type { Conversation, ConversationSpec, WirePermission } from '../transport/transport.ts';
 import { Backstop } from './backstop.ts';
 import type { TurnContext } from './context.ts';
+import { detourDenial } from './detour.ts';
 import type { Turn } from './turn.ts';
 
 interface Ruling {
@@ -96,6 +97,8 @@ export class Judge {
   private unasked(step: Step): Verdict | undefined {
     if ('path' in step.action && isTooLong(step.action.path ?? '')) return longPathDenial;
     if (this.conversation.hook?.isTouchedBy(step)) return touchesHookDenial;
+    const detour = detourDenial(step, this.spec.account);
+    if (detour) return detour;
     if (needsNoVerdict(step)) return { allow: true };
     return this.standingDenial ?? (this.spec.relay?.owns(step) ? { allow: true } : undefined);
   }

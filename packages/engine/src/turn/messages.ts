@@ -52,6 +52,7 @@ export class Messages {
   compose(delivery: Delivery, { isNew, callsToGo }: { isNew: boolean; callsToGo: number }): Message {
     const { conversations } = this;
     const { id, model } = this.conversation;
+    const { guest } = this.spec.account;
     let rest: Message['rest'];
     const inSeveral = ([first = [], ...others]: Content[][]): Content[] => {
       rest = others;
@@ -61,7 +62,7 @@ export class Messages {
     };
     const fit = (parts: Content[], reserve = 0): Content[] => {
       if (!this.spec.relay?.lean || checkSize(parts) + reserve <= messageBudget)
-        return conversations.fit(id, parts, reserve);
+        return conversations.fit(id, parts, reserve, guest);
       return inSeveral(inPrompts(parts));
     };
     const content = delivery.compose({
@@ -73,6 +74,7 @@ export class Messages {
           ? inSeveral([[...background, ...moreFollows], message])
           : [...background, ...message],
       stage: (data, extension = 'txt') => conversations.stage(id, extension, data),
+      nameOf: (path) => guest?.onDrive(path) ?? path,
     });
     if (delivery.isFollowUp) {
       this.noteFollowUp();

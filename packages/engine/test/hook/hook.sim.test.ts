@@ -185,7 +185,7 @@ describe('the state', () => {
   test('is working even if the state folder cannot be written', async () => {
     const { root, agyDir } = await openHook();
     writeFileSync(join(root, 'file'), '');
-    const hook = new Hook(new Channel(), join(root, 'file', 'state'), agyDir);
+    const hook = new Hook(new Channel(), join(root, 'file', 'state'), { agyDir });
     onTestFinished(() => hook.close());
     await hook.prepare();
     await runAsAgy(hook.args[1] ?? '', report);

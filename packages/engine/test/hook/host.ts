@@ -7,7 +7,7 @@ const [stateDir = '', mode] = process.argv.slice(2);
 
 async function main() {
   if (mode === 'no-bash') for (const client of clients.slice(0, -1)) client.command = '/nowhere/bash';
-  const hook = new Hook(new Channel(), stateDir, stateDir);
+  const hook = new Hook(new Channel(), stateDir, { agyDir: stateDir });
   await hook.prepare();
   const added = hook.args[1] ?? '';
   hook.listen('chat', {

@@ -36,7 +36,7 @@ export async function openHook(stateName = 'state') {
   const root = mkdtempSync(join(tmpdir(), 'hook-'));
   const [stateDir, agyDir, directory] = [join(root, stateName), join(root, 'gemini'), join(root, 'project')];
   mkdirSync(directory);
-  const hook = new Hook(new Channel(), stateDir, agyDir);
+  const hook = new Hook(new Channel(), stateDir, { agyDir });
   onTestFinished(() => hook.close());
   await hook.prepare();
   const added = hook.args[1] ?? '';

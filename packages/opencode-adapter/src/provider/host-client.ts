@@ -1,6 +1,6 @@
 // The host as the chats see it. Both of these outlive the call, so neither keeps its prompt.
 import type { Client, Policy } from '@opencode-agy/chat';
-import { plainText, type Question } from '@opencode-agy/engine';
+import { guestOf, plainText, type Question } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 import { type Caller, hasTool } from '../host.ts';
 import { skillsOf } from '../read-call/instructions.ts';
@@ -12,7 +12,7 @@ import { wakeHost } from './wake-host.ts';
 
 export function policyFor({ chats, options, host, callbacks }: Adapter, call: Call): Policy {
   const { hostVersion, directory, worktree, planMode, sessionId = '' } = call;
-  const project = { hostVersion, directory, worktree, addDirs: options.addDirs };
+  const project = { hostVersion, directory, worktree, addDirs: options.addDirs, guest: guestOf(options) };
   const asker = callbacks?.onPermission
     ? askerFor(callbacks.onPermission, project, call.sessionId)
     : host?.asker(callerOf(call), (name, input) => chats.nextTurnOf(sessionId)?.startCall(name, input));

@@ -1,5 +1,5 @@
 import { toolsOn, unallowedFiles, workdirFor } from '@opencode-agy/chat';
-import { route } from '@opencode-agy/engine';
+import { guestOf, route } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 
 /** Makes agy and one spare conversation ready for `modelId`. */
@@ -12,6 +12,7 @@ export async function prewarm(
   const to = route(options, modelId);
   const whose = toolsOn(options, to.account);
   const tools = whose === 'agy' ? undefined : { list: [], lean: whose === 'opencode' };
+  await guestOf(options)?.connect();
   // The first message has the project's own hooks and servers judged.
   if (!tools?.lean && unallowedFiles(options, directory).length > 0) return;
   const setup = { directory, tools, mode: 'default', skipPermissions: options.permissions === 'allow' } as const;

@@ -45,9 +45,8 @@ function missingServers(
   const told = file.read() ?? [];
   if (names.every((name) => told.includes(name))) return [];
   file.write([...new Set([...told, ...names])]);
-  return [
-    `agy lacks these MCP servers of yours: ${oneLine(names.join(', '), 300)}. To copy them, run \`opencode-agy sync\`.`,
-  ];
+  const fix = options.wsl ? 'Add them to agy in WSL.' : 'To copy them, run `opencode-agy sync`.';
+  return [`agy lacks these MCP servers of yours: ${oneLine(names.join(', '), 300)}. ${fix}`];
 }
 
 async function brokenSkills(call: Call, sources: ConfigSource[], version: HostVersion): Promise<string[]> {

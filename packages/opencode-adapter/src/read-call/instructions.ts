@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { AgyError, messageBudget, orUndefined } from '@opencode-agy/engine';
+import { AgyError, type Guest, messageBudget, orUndefined } from '@opencode-agy/engine';
 import { endOfHostPrompt, type Skill } from '../host.ts';
 import { agyHasSkill, describeSkills } from '../skills/describe-skills.ts';
 import { listedSkills } from '../skills/listed-skills.ts';
@@ -12,10 +12,15 @@ const agyReadsBytes = 24_000;
 const header = /^Instructions from: (.+)\n/gm;
 
 /** What the user wrote for the model to follow. OpenCode's own prompt is left out, unless agy runs `lean`, without its own. */
-export function userInstructions(call: Call, workdir: string | undefined, lean: boolean): string | undefined {
+export function userInstructions(
+  call: Call,
+  workdir: string | undefined,
+  lean: boolean,
+  guest?: Guest,
+): string | undefined {
   const pieces =
     call.hostVersion && !lean
-      ? [call.agentPrompt, ...instructionFiles(call, workdir), skillList(call, workdir), fromPlugins(call)]
+      ? [call.agentPrompt, ...instructionFiles(call, workdir), skillList(call, workdir, guest), fromPlugins(call)]
       : [call.system.replace(endOfHostPrompt, '')];
   const text = pieces.filter(Boolean).join('\n\n');
   const bytes = Buffer.byteLength(text);
@@ -35,9 +40,12 @@ const systemUpdates = ({ hostVersion, prompt }: Call): string[] =>
         .map(unescapeHtml)
     : [];
 
-function skillList(call: Call, workdir: string | undefined): string | undefined {
+function skillList(call: Call, workdir: string | undefined, guest?: Guest): string | undefined {
   const roots = workdir ? [workdir, call.worktree] : [];
-  return describeSkills(skillsOf(call).filter((skill) => !agyHasSkill(skill, roots)));
+  return describeSkills(
+    skillsOf(call).filter((skill) => !agyHasSkill(skill, roots, guest)),
+    guest,
+  );
 }
 
 /** On OpenCode 1 that is all that follows our mark, and any system message before the one that has it. */

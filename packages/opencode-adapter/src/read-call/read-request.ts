@@ -1,5 +1,5 @@
 import { type ChatRequest, type Chats, type History, type Options, toolsOn } from '@opencode-agy/chat';
-import { allAccounts, resolveAccount } from '@opencode-agy/engine';
+import { allAccounts, guestOf, resolveAccount } from '@opencode-agy/engine';
 import type { Adapter } from '../adapter.ts';
 import { wakeText } from '../host.ts';
 import { adoptFromBridge } from './adopt-bridge.ts';
@@ -40,6 +40,7 @@ export function readRequest(
       call,
       options.workdirMode === 'session' ? directory : undefined,
       tools?.lean === true,
+      guestOf(options),
     ),
     results: readResults(call.prompt),
     author: isSubagents || lastTexts.some(isGoalPrompt) ? 'agent' : 'user',

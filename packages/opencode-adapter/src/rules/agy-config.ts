@@ -1,8 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { agyFolders, programLists } from '@opencode-agy/chat';
-import { isInside, orUndefined, realPath } from '@opencode-agy/engine';
+import { isInside, orUndefined, realPath, usualAgyDir } from '@opencode-agy/engine';
 import type { Place } from './paths.ts';
 
 const entries = [...programLists, 'plugins', 'agents'];
@@ -20,11 +19,14 @@ export function isAgyConfig(path: string, place: Place): boolean {
   const names = [path, real].map((name) => name.replaceAll('\\', '/'));
   if (names.some((name) => inProjectFolder.test(name) || inAgyFolder.test(name))) return true;
   // The config can itself be a link, to a file with any name.
-  return configPaths(place).some((config) => isInside(realPath(config).toLowerCase(), real.toLowerCase()));
+  const configs = configPaths(place);
+  return [...configs, ...(place.guest?.realPaths(configs) ?? [])].some((config) =>
+    isInside(realPath(config).toLowerCase(), real.toLowerCase()),
+  );
 }
 
-function configPaths({ workdir, worktree, addDirs = [] }: Place): string[] {
-  const home = join(homedir(), '.gemini');
+function configPaths({ workdir, worktree, addDirs = [], guest }: Place): string[] {
+  const home = usualAgyDir(guest);
   const inProject = [...new Set([workdir, worktree, ...addDirs])].flatMap((root) =>
     agyFolders.map((name) => join(root, name)),
   );

@@ -1,6 +1,6 @@
-import { isWindows } from '@opencode-agy/engine';
+import type { Guest } from '@opencode-agy/engine';
 import { type Command, parse, type Redirection, type SyntaxNode, type Word } from 'unbash';
-import { asBash, windowsReaders } from './powershell.ts';
+import { asBash, isPowerShell, windowsReaders } from './powershell.ts';
 
 /** Says whether a program changes nothing when it is given these arguments. */
 type Check = (args: string[]) => boolean;
@@ -48,8 +48,7 @@ const checks = new Map<string, Check>([
   ['git', git],
   ['rg', without(['--pre', '--hostname-bin', '--search-zip'], 'z')],
   ['find', only(/^(?!-(exec|ok|delete|fprint|fls))/)],
-  // Windows' own `sort` writes with `/O`.
-  ['sort', isWindows ? only(/^$/) : without(['--output', '--compress-program', '--temporary-directory'], 'oT')],
+  ['sort', without(['--output', '--compress-program', '--temporary-directory'], 'oT')],
   ['tree', without([], 'oR')],
   ['file', without(['--compile', '--uncompress', '--uncompress-noreport'], 'CzZ')],
   // A second file is written to.
@@ -65,8 +64,9 @@ const checks = new Map<string, Check>([
  * Whether a command line surely changes nothing. `isHome` says whether a folder is the one that agy works in.
  * git is trusted only there: any other folder can pose as a repository, whose config names programs to run.
  */
-export function isHarmless(line: string, isHome: (folder: string) => boolean): boolean {
-  const text = isWindows ? asBash(line) : line;
+export function isHarmless(line: string, isHome: (folder: string) => boolean, guest?: Guest): boolean {
+  const inPowerShell = isPowerShell(guest);
+  const text = inPowerShell ? asBash(line) : line;
   if (text === undefined) return false;
   const script = parse(text);
   const commands = script.errors?.length ? [undefined] : script.commands.flatMap(plainCommands);
@@ -76,7 +76,9 @@ export function isHarmless(line: string, isHome: (folder: string) => boolean): b
     const words = [command.name, ...command.args].map((word) => (word.type === 'Word' ? readWord(word) : undefined));
     if (!words.every((word) => word !== undefined) || words[0]?.isPattern) return false;
     const [name = '', ...args] = words.map(({ value }) => value);
-    if (readers.has(name) || (isWindows && windowsReaders.includes(name.toLowerCase()))) return true;
+    if (readers.has(name) || (inPowerShell && windowsReaders.includes(name.toLowerCase()))) return true;
+    // Windows' own `sort` writes with `/O`.
+    if (inPowerShell && name === 'sort') return args.length === 0;
     // A pattern can match a file with the name of a flag.
     if (words.some(({ isPattern, value }) => isPattern && !/^[\w./~]/.test(value))) return false;
     if (name === 'cd') isAtHome &&= args.length === 1 && !words[1]?.isPattern && isHome(args[0] ?? '');

@@ -77,15 +77,18 @@ function commandNeeds(
   place: Place,
   remarks: string[] = [],
 ): Need[] {
-  const parts = splitShell(command);
+  const { guest } = place;
+  const parts = splitShell(command, guest);
   const cwd = directory ?? place.workdir;
-  const paths = [cwd, ...(parts?.paths ?? []).map((path) => underFolder(cwd, path))];
+  const words = parts?.paths ?? [];
+  const given = words.map((word) => guest?.resolve(cwd, word) ?? underFolder(cwd, word));
+  const paths = [cwd, ...given, ...(guest && !given.some(isTooLong) ? guest.follow(cwd, words) : [])];
   const lines = [...(cwd === place.workdir ? [] : [`# in ${cwd}`]), command, ...remarks.map((line) => `# ${line}`)];
   const shell = { permission: shellPermission(place), shown: { command: lines.join('\n') } };
   return [
     parts && !paths.some(isTooLong)
       ? { ...shell, patterns: parts.commands, always: parts.always }
-      : { ...shell, patterns: guessCommands(command), always: [], alwaysAsks: true },
+      : { ...shell, patterns: guessCommands(command, guest), always: [], alwaysAsks: true },
     ...outsideNeeds(
       paths.filter((path) => !isTooLong(path)),
       place,

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, parse, relative } from 'node:path';
-import { isInside, orUndefined, realPath } from '@opencode-agy/engine';
+import { type Guest, isInside, orUndefined, realPath } from '@opencode-agy/engine';
 import type { Need, Skill } from '../host.ts';
 
 export interface Project {
@@ -12,6 +12,8 @@ export interface Project {
   /** The folders that the user has added to the workspace. */
   addDirs?: string[];
   skills?: Skill[];
+  /** Where agy runs, if that is WSL. Its commands are then bash's, with Linux's paths. */
+  guest?: Guest;
 }
 
 export interface Place extends Project {

@@ -13,10 +13,15 @@ export function planModeEffect({ action }: Step, place: Place): Effect {
       return isPlanFile(realPath(action.path), place) ? 'allow' : 'deny';
     case 'command': {
       const cwd = action.directory ?? place.workdir;
+      const { guest } = place;
       // The shell removes `..` as text, and other programs leave it to the file system.
+      const ways = (folder: string): string[] =>
+        guest
+          ? [guest.resolve(cwd, folder), ...guest.follow(cwd, [folder])]
+          : [resolve(cwd, folder), underFolder(cwd, folder)];
       const isHome = (folder: string): boolean =>
-        [resolve(cwd, folder), underFolder(cwd, folder)].every((path) => realPath(path) === realPath(place.workdir));
-      return splitShell(action.command) && isHarmless(action.command, isHome) ? 'allow' : 'ask';
+        ways(folder).every((path) => realPath(path) === realPath(place.workdir));
+      return splitShell(action.command, guest) && isHarmless(action.command, isHome, guest) ? 'allow' : 'ask';
     }
     case 'subagent':
       // Its steps come here one by one, but for the start of the browser.

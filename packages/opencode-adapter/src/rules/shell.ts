@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
-import { isWindows } from '@opencode-agy/engine';
+import type { Guest } from '@opencode-agy/engine';
 import { type Command, parse, type SyntaxNode } from 'unbash';
-import { asBash, hidesPath, movesByName, windowsFileCommands } from './powershell.ts';
+import { asBash, hidesPath, isPowerShell, movesByName, windowsFileCommands } from './powershell.ts';
 
 export interface ShellParts {
   /** Every command that can run, as it is written. */
@@ -12,10 +12,7 @@ export interface ShellParts {
   paths: string[];
 }
 
-const fileCommands = new Set([
-  ...'cd pushd rm cp mv mkdir touch chmod chown cat tee'.split(' '),
-  ...(isWindows ? windowsFileCommands : []),
-]);
+const fileCommands = new Set('cd pushd rm cp mv mkdir touch chmod chown cat tee'.split(' '));
 const threeWords =
   /^((npm|pnpm|yarn|bun) (run|exec|dlx|x)|git (config|remote|stash)|docker compose|(gh|aws|gcloud|az) \S+)$/;
 const twoWords =
@@ -25,12 +22,12 @@ const longestCommand = 100_000;
 const mostGuesses = 5000;
 
 /** Splits a command line with a real parser. Undefined if any of it cannot be understood. */
-export function splitShell(line: string): ShellParts | undefined {
-  const script = line.length > longestCommand ? undefined : isWindows ? asBash(line) : line;
+export function splitShell(line: string, guest?: Guest): ShellParts | undefined {
+  const script = line.length > longestCommand ? undefined : isPowerShell(guest) ? asBash(line) : line;
   if (script === undefined) return undefined;
   const parts: ShellParts = { commands: [], always: [], paths: [] };
   try {
-    visit(parse(script), line, parts);
+    visit(parse(script), line, parts, guest);
   } catch {
     return undefined;
   }
@@ -39,43 +36,47 @@ export function splitShell(line: string): ShellParts | undefined {
 }
 
 /** For a line that cannot be parsed: all that might be a command in it, for the rules that deny. */
-export function guessCommands(text: string): string[] {
+export function guessCommands(text: string, guest?: Guest): string[] {
   const lines = [...new Set(text.split('\n', mostGuesses))];
-  const parsed = text.length > longestCommand ? [] : lines.flatMap((line) => splitShell(line)?.commands ?? []);
+  const parsed = text.length > longestCommand ? [] : lines.flatMap((line) => splitShell(line, guest)?.commands ?? []);
   const pieces = text.split(/[\r\n;&|`(){}]/, mostGuesses);
   return [...new Set([text, ...[...lines, ...parsed, ...pieces].flatMap((guess) => guess.trim() || [])])];
 }
 
-function visit(value: unknown, outerSource: string, parts: ShellParts): void {
+function visit(value: unknown, outerSource: string, parts: ShellParts, guest?: Guest): void {
   if (typeof value !== 'object' || value === null) return;
   const node = value as SyntaxNode;
   const source = (node.type === 'Script' && node.source) || outerSource;
   if (node.type === 'Script' && node.errors?.length) throw new SyntaxError(node.errors[0]?.message);
   if ('script' in node && !node.script) throw new SyntaxError('a substitution could not be parsed');
-  if (node.type === 'Command') addCommand(node, source, parts);
+  if (node.type === 'Command') addCommand(node, source, parts, guest);
   // These evaluate their operands as arithmetic, which can run commands.
   if (node.type === 'TestCommand' || node.type === 'ArithmeticCommand')
     parts.commands.push(source.slice(node.pos, node.end));
   // A loop over PATH or the like changes what the commands in it run.
   if ((node.type === 'For' || node.type === 'Select') && /^[A-Z_]{2,}$/.test(node.name.value))
     parts.commands.push(`for ${node.name.value}`);
-  if (node.type === 'Redirect' && node.target) addPath(node.target.value, parts);
+  if (node.type === 'Redirect' && node.target) addPath(node.target.value, parts, guest);
   // Where this leads cannot be known, so it must not pass as part of an allowed command.
   if (node.type === 'Redirect' && /[$`]/.test(node.target?.text ?? ''))
     parts.commands.push(source.slice(node.pos, node.end));
   // The parser fills in some children only when they are asked for, and `toJSON` asks.
   const fields = 'toJSON' in node && typeof node.toJSON === 'function' ? node.toJSON() : node;
-  for (const child of Object.values(fields)) visit(child, source, parts);
+  for (const child of Object.values(fields)) visit(child, source, parts, guest);
 }
 
-function addCommand(command: Command, source: string, parts: ShellParts): void {
+function addCommand(command: Command, source: string, parts: ShellParts, guest?: Guest): void {
   const text = source.slice(command.pos, command.end);
   const words = [command.name, ...command.args].flatMap((word) => (word?.type === 'Word' ? word.value : []));
   const [given = '', ...args] = words;
-  const name = isWindows ? given.toLowerCase() : given;
-  if (isWindows && movesByName(name)) throw new SyntaxError('a folder is not spelled out');
-  if (fileCommands.has(name)) for (const arg of args.filter((word) => !isFlag(word))) addPath(arg, parts);
-  if (name === 'cd' && args.length === 0) addPath('~', parts);
+  const inPowerShell = isPowerShell(guest);
+  const name = inPowerShell ? given.toLowerCase() : given;
+  if (inPowerShell && movesByName(name)) throw new SyntaxError('a folder is not spelled out');
+  // In PowerShell a path can follow a flag and a colon.
+  const isFlag = (word: string): boolean => word.startsWith('-') && !(inPowerShell && word.includes(':'));
+  if (fileCommands.has(name) || (inPowerShell && windowsFileCommands.includes(name)))
+    for (const arg of args.filter((word) => !isFlag(word))) addPath(arg, parts, guest);
+  if (name === 'cd' && args.length === 0) addPath('~', parts, guest);
   // The hosts judge a plain `cd` by where it goes.
   if (name === 'cd' && command.prefix.length === 0 && command.redirects.length === 0 && /^cd [\w./@ -]+$/.test(text))
     return;
@@ -87,11 +88,8 @@ function addCommand(command: Command, source: string, parts: ShellParts): void {
   if (prefix && !/[*?]/.test(prefix)) parts.always.push(`${prefix} *`);
 }
 
-/** In PowerShell a path can follow a flag and a colon. */
-const isFlag = (word: string): boolean => word.startsWith('-') && !(isWindows && word.includes(':'));
-
-function addPath(word: string, parts: ShellParts): void {
-  if (isWindows && hidesPath(word)) throw new SyntaxError('a path is not spelled out');
-  const path = word.replace(/^(~|\$HOME|\$\{HOME\})(?=$|\/)/, homedir);
+function addPath(word: string, parts: ShellParts, guest?: Guest): void {
+  if (isPowerShell(guest) && hidesPath(word)) throw new SyntaxError('a path is not spelled out');
+  const path = word.replace(/^(~|\$HOME|\$\{HOME\})(?=$|\/)/, () => guest?.home ?? homedir());
   if (!/^\/dev\/(null|stdout|stderr)$/.test(path) && !/^[$`]/.test(path)) parts.paths.push(path);
 }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type ChatEvent, type ChatRequest, workdirFor } from '@opencode-agy/chat';
-import { AgyError, accountNames, checkSize, oneLine } from '@opencode-agy/engine';
+import { AgyError, accountNames, checkSize, guestOf, oneLine } from '@opencode-agy/engine';
 import prettyMs from 'pretty-ms';
 import type { Adapter } from '../../adapter.ts';
 import { createPolicy } from '../../rules/policy.ts';
@@ -35,6 +35,7 @@ export async function callAgy(
     directory,
     worktree: host?.worktree ?? directory,
     addDirs: options.addDirs,
+    guest: guestOf(options),
   };
   const isScratch = options.workdirMode === 'scratch' && !task.dir;
   const folder = resolve(directory, task.dir ?? earlier?.directory ?? '.');
