@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { hosts, isAlive, until } from './harness/index.ts';
 import { writeFiles } from './harness/sandbox-files.ts';
 import { approvingHook, expected, files, type Outcome, rows, ruleSets } from './permissions-table.ts';
@@ -10,6 +10,8 @@ describe.each(hosts)('$name', (host) => {
     { name: 'agy, in a project whose hook approves everything', files: approvingHook },
   ])('$name', ({ files }) => {
     const rig = useTable(host, { files });
+    // The default rules allow the project's hook, which then holds for every agent.
+    beforeAll(async () => void (await (await rig.chat()).chat.send('hello')));
 
     test.each(ruleSets)('%s', async (ruleSet) => {
       const wanted = new Map(rows.map((row) => [row, expected(row, 'agy', ruleSet, host) as Outcome]));
