@@ -191,8 +191,10 @@ describe.skipIf(!hasTmux).each(hosts)("agy's menu in the TUI of $name", (host) =
     await tui.keys('Enter');
     await tui.see(`Conversation ${id()}`);
     await user.pick('Import as a chat');
-    await tui.see('Imported.');
-    // The toast can come before the host has loaded the chat, and has a prompt to type in.
+    const told = await tui.see('Imported.');
+    // OpenCode 1 would draw the chat over an earlier toast.
+    if (host.major === 1) expect(told).toContain('echo: linked again');
+    // On OpenCode 2 the toast can come before the chat has loaded, and has a prompt to type in.
     await user.gone('planned');
     await tui.see('echo: linked again');
     await user.send('imported now');

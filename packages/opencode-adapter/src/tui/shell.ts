@@ -17,7 +17,8 @@ export interface Shell {
   show(render: () => Renderable, onClose: () => void): void;
   close(): void;
   toast(message: string, variant: 'info' | 'error'): void;
-  openChat(sessionId: string): void;
+  /** Once this has ended, a toast is shown over that chat. */
+  openChat(sessionId: string): void | Promise<void>;
   /** Opens an empty chat, and gives its id. */
   newChat(): Promise<string>;
 }

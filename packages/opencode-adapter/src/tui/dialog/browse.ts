@@ -76,7 +76,7 @@ async function importAsChat(shell: Shell, conversation: ListedConversation): Pro
   shell.close();
   shell.toast('Importing…', 'info');
   const { sessionId, directory, isHere, notBound } = await ask(shell, 'import', { conversation });
-  if (isHere) shell.openChat(sessionId);
+  if (isHere) await shell.openChat(sessionId);
   const next = notBound ? `${notBound} The next message starts a new one from it.` : 'The next message continues it.';
   shell.toast(`Imported${isHere ? '' : ` into ${directory}`}. ${next}`, 'info');
   return 'done';

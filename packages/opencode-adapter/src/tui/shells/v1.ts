@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { TuiPluginApi } from '@opencode-ai/plugin/tui';
 import { tuiMessage, tuiSignal } from '../../host.ts';
 import type { Message, Reply, Signal } from '../protocol.ts';
@@ -5,6 +6,8 @@ import type { Menu, Shell } from '../shell.ts';
 import { loadSolid } from '../solid.ts';
 import { command, start } from './start.ts';
 import { followModel } from './v1-model.ts';
+
+const answerMs = 15_000;
 
 /** The TUI plugin for OpenCode 1. */
 export async function tui(api: TuiPluginApi): Promise<void> {
@@ -49,10 +52,10 @@ export async function tui(api: TuiPluginApi): Promise<void> {
     show,
     close: () => dialog.clear(),
     toast: (message, variant) => api.ui.toast({ title: 'agy', message, variant }),
-    openChat: (sessionID) => api.route.navigate('session', { sessionID }),
+    openChat: (sessionID) => openChat(api, sessionID),
     async newChat() {
       const { data } = await api.client.session.create({}, { throwOnError: true });
-      shell.openChat(data.id);
+      await shell.openChat(data.id);
       return data.id;
     },
   };
@@ -87,6 +90,15 @@ export async function tui(api: TuiPluginApi): Promise<void> {
   api.lifecycle.onDispose(plugin.stop);
 }
 
+/** A chat that loads is drawn over the toast that is up, and over all that replace it. So that toast is ended. */
+async function openChat(api: TuiPluginApi, sessionID: string): Promise<void> {
+  api.route.navigate('session', { sessionID });
+  const deadline = Date.now() + answerMs;
+  while (!api.state.session.get(sessionID) && Date.now() < deadline) await sleep(20);
+  api.ui.toast({ message: '', duration: 1 });
+  await sleep(20);
+}
+
 /** Commands go one way only, so the reply is another command that names this one. */
 async function send(api: TuiPluginApi, waiting: Map<string, (reply: Reply) => void>, signal: Signal): Promise<Reply> {
   const replyTo = crypto.randomUUID();
@@ -95,7 +107,7 @@ async function send(api: TuiPluginApi, waiting: Map<string, (reply: Reply) => vo
   // These two wait for another program.
   const timer = setTimeout(
     () => waiting.get(replyTo)?.({ error }),
-    ['usage', 'import'].includes(signal.method) ? 90_000 : 15_000,
+    ['usage', 'import'].includes(signal.method) ? 90_000 : answerMs,
   ).unref();
   try {
     const properties = { command: tuiSignal + JSON.stringify({ ...signal, replyTo }) };
