@@ -215,6 +215,8 @@ export const wslChecks = {
     }
     assert.equal(isRunning(await host('exits')), false);
     const pid = await host('killed');
+    // The command is then no child of agy's any more.
+    inGuest('/bin/sh', '-c', `kill -KILL ${sim.starts('acp').at(-1)?.pid}`);
     assert.equal(isRunning(pid), true);
     sim.script({ rules: [] });
     await ask({ wsl, stateDir: resolve('..', 'state') });

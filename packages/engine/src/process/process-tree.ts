@@ -30,12 +30,14 @@ export interface ProcessRow {
 type Signal = 'KILL' | 'TERM';
 
 const psArgs = ['axeww', '-o', 'pid=,ppid=,pgid=,tty=,command='];
+/** Windows cannot look into /proc, so a line follows for each descriptor that `isAttached` would find. */
+const guestTable = `ps "$@"; find /proc/[0-9]*/fd/[012] -lname 'pipe:*' -o -lname 'socket:*' -o -lname '/dev/pts/*'; :`;
 const psOptions = { encoding: 'utf8', maxBuffer: 256 * 1024 * 1024, timeout: 10_000, windowsHide: true } as const;
 const taskkillArgs = (pid: number): string[] => ['/pid', String(pid), '/t', '/f'];
 
 /** agy and all that it is running. Empty for an agy on Windows, and where there is no `ps`. */
 export async function listTree(run: Run): Promise<ProcessRow[]> {
-  if (run.guest) return selectTree(await run.guest.run('ps "$@"', psArgs).catch(() => ''), run);
+  if (run.guest) return selectTree(await run.guest.run(guestTable, psArgs).catch(() => ''), run);
   return isWindows ? [] : selectTree(await output('ps', psArgs), run);
 }
 
@@ -52,7 +54,7 @@ export function killTreesNow(runs: Run[]): void {
   if (isWindows) {
     for (const run of runs) {
       const { guest, pid } = run;
-      if (guest) orUndefined(() => guest.runNow(...killing(selectTree(guest.runNow('ps "$@"', psArgs), run))));
+      if (guest) orUndefined(() => guest.runNow(...killing(selectTree(guest.runNow(guestTable, psArgs), run))));
       else if (pid) now(systemProgram('taskkill.exe'), taskkillArgs(pid));
     }
     return;
@@ -97,9 +99,11 @@ function selectTree(table: string, run: Run): ProcessRow[] {
   const marked = rows.filter(({ details }) => isMarked(details));
   // What the user runs in such a tmux server is marked too, but has a marked parent or a terminal.
   const isOrphan = (row: ProcessRow): boolean => !row.hasTerminal && !marked.some(({ pid }) => pid === row.parent);
+  const isStillAttached = (row: ProcessRow): boolean =>
+    run.guest ? table.includes(`\n/proc/${row.pid}/fd/`) : isAttached(row);
   const members = new Set([
     ...rows.filter((row) => row.isAgy),
-    ...marked.filter((row) => run.commandGroups?.includes(row.group) || (isOrphan(row) && isAttached(row))),
+    ...marked.filter((row) => run.commandGroups?.includes(row.group) || (isOrphan(row) && isStillAttached(row))),
   ]);
   // A set's iterator also visits what is added on the way.
   for (const member of members) {
