@@ -14,7 +14,9 @@ export async function openRig(
 ) {
   const sim = createSim(scenario);
   const limits = { interactive: unlimited, automated: unlimited };
-  const box = await createSandbox(host, { ...rest, options: { binary: sim.binary, limits, ...options } });
+  // A host that lives for seconds spends a tenth of its CPU time on optimising code, and never gains it back.
+  const env = { BUN_JSC_useFTLJIT: '0', ...rest.env };
+  const box = await createSandbox(host, { ...rest, env, options: { binary: sim.binary, limits, ...options } });
   const close = async () => {
     await box.close();
     rmSync(sim.dir, { recursive: true, force: true });
