@@ -1,16 +1,19 @@
 import { defineConfig } from 'vitest/config';
 
+// The time limits are for a test that hangs. A busy machine must not reach them.
+const expect = { poll: { timeout: 30_000 } };
 const setupFiles = ['test/private-home.ts'];
 const inSharedWorkers = {
   isolate: false,
-  setupFiles: ['test/shared-worker.ts', ...setupFiles],
-  // The limits are for a test that hangs. A busy machine must not reach them.
+  globalSetup: 'test/remove-homes.ts',
+  setupFiles: [...setupFiles, 'test/shared-worker.ts'],
+  expect,
   testTimeout: 60_000,
   hookTimeout: 60_000,
 };
 const ofPackages = 'packages/*/test/**';
 const release = '**/*.release.test.ts';
-const withHosts = { globalSetup: 'test/global-setup.ts', testTimeout: 180_000, hookTimeout: 180_000 };
+const withHosts = { globalSetup: 'test/global-setup.ts', expect, testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {

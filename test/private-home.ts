@@ -3,8 +3,10 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
+import { homePrefix } from './remove-homes.ts';
 
-const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-test-')));
+const temporary = tmpdir();
+const home = realpathSync(mkdtempSync(join(temporary, homePrefix(process.ppid))));
 for (const name of Object.keys(process.env)) {
   if (/^(XDG_|AGY_(?!SHARED)|OPENCODE_|GEMINI_)/.test(name)) delete process.env[name];
 }
@@ -16,4 +18,7 @@ process.env.TMPDIR = join(home, 'tmp');
 mkdirSync(process.env.TMPDIR);
 Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
 
-afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+afterAll(() => {
+  process.env.TMPDIR = temporary;
+  rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+});

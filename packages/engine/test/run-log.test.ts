@@ -11,5 +11,5 @@ test('a log stops at 1 MB, and a new one deletes those that are over a week old'
   utimesSync(old.path, 0, 0);
   for (let line = 0; line < 50; line++) full.write('x'.repeat(60_000));
   expect(statSync(full.path).size).toBeLessThan(1_000_100);
-  await vi.waitFor(() => expect(existsSync(old.path)).toBe(false));
+  await vi.waitFor(() => expect(existsSync(old.path)).toBe(false), 20_000);
 });

@@ -173,7 +173,7 @@ describe('a request that is sent again', () => {
     await readUntil(await stream('slowly', 'join', stop.signal), 'Begun');
     const second = await stream('slowly', 'join');
     stop.abort();
-    await vi.waitUntil(() => rig.log.at(-1)?.includes('closed by the client'));
+    await vi.waitUntil(() => rig.log.at(-1)?.includes('closed by the client'), 20_000);
     rig.sim.open('go');
     expect(await second.text()).toMatch(/Begun.*, done\..*message_stop/s);
     expect(heard('slowly')).toHaveLength(1);

@@ -311,11 +311,13 @@ test('scratch mode gives each chat an empty folder, and prunes only its own old 
   writeFileSync(foreign, '');
   for (const path of [first, foreign]) utimesSync(path, 0, 0);
   await chat('b')('three');
-  await vi.waitFor(() =>
-    expect(readdirSync(dirname(first)).map((name) => join(dirname(first), name))).toEqual([
-      sim.prompts()[2]?.cwd,
-      foreign,
-    ]),
+  await vi.waitFor(
+    () =>
+      expect(readdirSync(dirname(first)).map((name) => join(dirname(first), name))).toEqual([
+        sim.prompts()[2]?.cwd,
+        foreign,
+      ]),
+    20_000,
   );
 });
 

@@ -80,6 +80,7 @@ test('a stopped wait rejects with the reason, leaves the queue and is not counte
   await expect(admit(other, { signal: stop.signal })).rejects.toBe('stopped');
   await vi.waitFor(() => expect(limiter.status().lanes.interactive).toMatchObject({ queued: 0, today: 1 }), {
     interval: 1,
+    timeout: 20_000,
   });
 });
 

@@ -103,7 +103,7 @@ test('files are pruned after 90 days', async () => {
     return path;
   });
   logRequest(stateDir, record());
-  await vi.waitFor(() => expect(existsSync(old)).toBe(false), { interval: 1 });
+  await vi.waitFor(() => expect(existsSync(old)).toBe(false), { interval: 1, timeout: 20_000 });
   expect(existsSync(kept)).toBe(true);
 });
 
