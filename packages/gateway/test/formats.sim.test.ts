@@ -31,6 +31,7 @@ const rig = await startRig({
       when: 'patch',
       steps: [{ mcp: 'mcp__git__log' }, { mcp: 'apply_patch', args: { input: '+a\n' } }, { sayResult: 'all' }],
     },
+    { when: 'second tool', steps: [{ mcp: 'b' }, { sayResult: true }] },
     { when: 'silent', steps: [{ mark: 'silent' }, { gate: 'speak' }, { say: 'At last.' }] },
     { when: 'midway', steps: [{ say: 'Partly' }, { stop: 'refusal' }] },
     { when: 'breaks', steps: [{ say: 'Partly' }, { fail: 'Something odd happened.' }] },
@@ -123,6 +124,24 @@ describe('tools', () => {
     expect(callsOf(await rig.ask(undefined, [user('both required')], demand))).toHaveLength(2);
     expect(await rig.ask(undefined, [user('only words')], demand)).toMatchObject({
       error: { message: expect.stringContaining('did not call the required tool') },
+    });
+  });
+
+  test('a tool that is required by name is the only one that agy gets, and its result reaches agy', async () => {
+    const tools = [tool('a'), tool('b')];
+    const first = await rig.ask('named', [user('second tool')], { tools, tool_choice: { type: 'tool', name: 'b' } });
+    expect(rig.heard('second tool')[0]?.mcpTools).not.toContain('a');
+    expect(callsOf(first).map(({ name }) => name)).toEqual(['b']);
+    await rig.ask('named', [user('second tool'), assistant(first), user(resultFor(first, 'found by name'))], { tools });
+    expect(rig.heard('found by name')).toHaveLength(1);
+  });
+
+  test.each([
+    [[], { type: 'any' }],
+    [[tool('a')], { type: 'tool', name: 'b' }],
+  ])('a required tool that the request lacks is refused: %j, %j', async (tools, tool_choice) => {
+    expect(await rig.ask(undefined, [user('lacking')], { tools, tool_choice })).toMatchObject({
+      error: { type: 'invalid_request_error', message: expect.stringContaining('tool_choice requires') },
     });
   });
 

@@ -1,3 +1,4 @@
+import { oneLine } from '@opencode-agy/engine';
 import { badRequest } from '../format/failure.ts';
 import type { Call, Prompt, Tool } from '../format/format.ts';
 
@@ -6,15 +7,20 @@ export type Offer = Map<string, Tool>;
 
 export function offerTools({ tools, serverTools, toolChoice }: Prompt, notice: (text: string) => void): Offer {
   if (toolChoice === 'none') return new Map();
+  const required = toolChoice?.required;
+  // agy cannot be made to pick a tool, so it gets no other than the one that is named.
+  const offered = typeof required === 'string' ? tools.filter(({ name }) => name === required) : tools;
   if (serverTools.length > 0) {
     const lacking = `The gateway does not have the server tool ${[...new Set(serverTools)].join(', ').slice(0, 200)}`;
-    const required = toolChoice?.required;
-    const isRequired = typeof required === 'string' && !tools.some(({ name }) => name === required);
     // A client would pass off the model's own words as the tool's findings.
-    if (tools.length === 0 || isRequired) throw badRequest(`${lacking}. Use a tool that the client runs itself.`);
+    if (offered.length === 0) throw badRequest(`${lacking}. Use a tool that the client runs itself.`);
     notice(`${lacking}, so the model is not offered it.`);
   }
-  return new Map(tools.map((tool) => [tool.namespace ? `${tool.namespace}__${tool.name}` : tool.name, tool]));
+  if (required && offered.length === 0) {
+    const tool = required === true ? 'a tool' : `the tool "${oneLine(required)}"`;
+    throw badRequest(`tool_choice requires ${tool}, which is not in the request's tools.`);
+  }
+  return new Map(offered.map((tool) => [tool.namespace ? `${tool.namespace}__${tool.name}` : tool.name, tool]));
 }
 
 /** What it takes to write a call. The definitions are most of a request, and need not be kept with its answer. */
