@@ -61,7 +61,7 @@ function loadStep(files: ProgramFile[], directory: string): ChatStep {
 function commandsIn(json: string): string[] {
   const commands: string[] = [];
   orUndefined(() =>
-    JSON.parse(json, (_, value) => {
+    JSON.parse(json.replace(/^\uFEFF/, ''), (_, value) => {
       const words = [value?.command ?? value?.serverUrl ?? [], value?.args ?? []].flat();
       if (words.length > 0) commands.push(oneLine(words.join(' '), 300));
       return value;

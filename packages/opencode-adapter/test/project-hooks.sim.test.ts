@@ -43,6 +43,16 @@ test('hooks that are allowed run, and are judged again only when their text chan
   await expect(ask()).rejects.toThrow('agy would start the programs');
 });
 
+test.each(['', '\uFEFF'])('the title names the file and its command, when the file starts with %j', async (start) => {
+  const onPermission = vi.fn(() => false);
+  const { directory, send } = rig({}, { onPermission });
+  put(directory, '.agents/hooks.json', `${start}${hooks('./lint.sh')}\r\n`);
+  await send('hello');
+  expect(onPermission).toHaveBeenCalledWith(
+    expect.objectContaining({ title: expect.stringMatching(/hooks\.json +\.\/lint\.sh$/) }),
+  );
+});
+
 test('hooks that arrive in mid-chat are judged before the next message', async () => {
   const { directory, chat, texts } = rig();
   const say = chat();

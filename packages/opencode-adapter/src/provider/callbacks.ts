@@ -23,8 +23,9 @@ export function askerFor(
       const permissions = [...new Set(needs.map(({ permission }) => permission))];
       // A copy, since the step that runs is the one that agy proposed, whatever the program writes to it.
       const facts = structuredClone({ tool, action, input, diff, subagent, directory, permissions, sessionId });
+      const title = step.remarks ? oneLine(step.remarks.join(' '), 1000) : stepLabel(step);
       try {
-        return toAnswer(await onPermission({ ...facts, title: stepLabel(step), signal }));
+        return toAnswer(await onPermission({ ...facts, title, signal }));
       } catch (error) {
         // The error is the program's own business, and agy does not hear it.
         return denied(`onPermission threw "${oneLine(error instanceof Error ? error.message : String(error), 300)}"`);
