@@ -59,15 +59,42 @@ export class Chats implements ChatParts {
     };
   }
 
-  /** Answers a request, in the turn that is waiting for it or in a new one. A failure is its `end` event. */
+  /** Answers a request with agy's events. A failure is the `end` event. */
   send(request: ChatRequest): Response {
+    // What is on the screen, and which of it agy has heard.
     const chat = new Chat(this, request);
-    const isAside = request.sends === 'aside';
-    const earlier = isAside
-      ? undefined
-      : ([...this.turns].find((turn) => turn.isContinuedBy(request)) ?? this.collect(chat));
-    const turn = earlier ?? new LiveTurn(this.owner, isAside ? undefined : request.id, request.policy);
-    return turn.respond(chat);
+    if (request.sends === 'aside') return new LiveTurn(this.owner, undefined, request.policy).begin(chat);
+
+    // A paused turn gets the results that it waits for, and any message that steers it.
+    const paused = [...this.turns].find((turn) => turn.isContinuedBy(request));
+    if (paused) return paused.resume(chat);
+
+    // What agy has said since the last turn comes first. `begin` then calls `start`.
+    const turn = this.collect(chat) ?? new LiveTurn(this.owner, request.id, request.policy);
+    return chat.wantsTurn ? turn.begin(chat) : turn.show(chat);
+  }
+
+  /** Hands the new messages to the engine. `delivery` continues the chat's conversation, catches it up, or seeds a new one. */
+  private start(...[chat, destination, review]: Parameters<TurnOwner['start']>): ReturnType<TurnOwner['start']> {
+    const { history, instructions, tools, mode, jsonSchema, author, policy, connectedKey } = chat.request;
+    // Before anything waits or starts, so that a message past the limit is refused at once.
+    const newest = history.entries.slice(history.firstUnanswered).at(-1)?.parts ?? [];
+    checkPdfs(newest);
+    checkSize(toContent(newest), tools?.lean);
+    const directory = workdirFor(this.options, chat.request.directory, {
+      previous: chat.bindings[0]?.directory,
+      notice: (text) => destination.emit({ type: 'notice', text }),
+    });
+    chat.memory.setup = { instructions, tools };
+    const started: Started = {};
+    const turn = startTurn(this.engine, {
+      ...{ route: chat.route, directory, instructions, tools, mode, jsonSchema, author, policy, connectedKey },
+      review,
+      plan: (account) => chat.delivery({ ...destination, account, directory }),
+      onAside: chat.request.sends === 'aside' ? undefined : this.asideHandler(chat.request, started),
+    });
+    started.result = turn.result;
+    return { turn, directory };
   }
 
   /** Runs one prompt that belongs to no chat. */
@@ -109,29 +136,6 @@ export class Chats implements ChatParts {
     const memory = (chatId !== undefined && this.memories.get(chatId)) || emptyMemory();
     if (chatId !== undefined) this.memories.set(chatId, memory);
     return memory;
-  }
-
-  /** Hands what is new in a chat to the engine. */
-  private start(...[chat, destination, review]: Parameters<TurnOwner['start']>): ReturnType<TurnOwner['start']> {
-    const { history, instructions, tools, mode, jsonSchema, author, policy, connectedKey } = chat.request;
-    // Before anything waits or starts, so that a message past the limit is refused at once.
-    const newest = history.entries.slice(history.firstUnanswered).at(-1)?.parts ?? [];
-    checkPdfs(newest);
-    checkSize(toContent(newest), tools?.lean);
-    const directory = workdirFor(this.options, chat.request.directory, {
-      previous: chat.bindings[0]?.directory,
-      notice: (text) => destination.emit({ type: 'notice', text }),
-    });
-    chat.memory.setup = { instructions, tools };
-    const started: Started = {};
-    const turn = startTurn(this.engine, {
-      ...{ route: chat.route, directory, instructions, tools, mode, jsonSchema, author, policy, connectedKey },
-      review,
-      plan: (account) => chat.delivery({ ...destination, account, directory }),
-      onAside: chat.request.sends === 'aside' ? undefined : this.asideHandler(chat.request, started),
-    });
-    started.result = turn.result;
-    return { turn, directory };
   }
 
   /** A method of its own, so that the handler, which outlives the turn, does not keep the history in memory. */

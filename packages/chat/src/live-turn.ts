@@ -87,26 +87,28 @@ export class LiveTurn implements Supervisor {
     return this.chat !== undefined && sharedEntries(this.chat.request.history, history) !== undefined;
   }
 
-  /** Takes a request: starts the turn, steers it, or just lets it go on. */
-  respond(chat: Chat): Response {
-    const earlier = this.chat;
-    const { policy, client, signal } = chat.request;
-    earlier?.request.signal.removeEventListener('abort', this.cancel);
-    clearTimeout(this.expiry);
-    this.chat = chat;
-    this.policy = policy;
-    this.client = client;
-    this.wantsPause = false;
-    this.gap.close();
-    if (earlier) this.goOn(chat, earlier.request);
-    else this.begin(chat);
-    if (this.isRunning) this.owner.turns.add(this);
-    else this.owner.turns.delete(this);
-    signal.addEventListener('abort', this.cancel);
-    if (signal.aborted) this.cancel();
-    const reader = {};
-    this.reader = reader;
-    return { turn: this, pause: (unread) => this.pause(unread), [Symbol.asyncIterator]: () => this.read(reader) };
+  /** Sends the chat's new messages to agy. */
+  begin(chat: Chat): Response {
+    this.take(chat);
+    this.stopWaiting();
+    if (this.hasUnprompted) this.setUnpromptedApart(chat.request);
+    this.start(chat);
+    return this.respond(chat);
+  }
+
+  /** Sends nothing, and only shows what agy has said between turns. */
+  show(chat: Chat): Response {
+    this.take(chat);
+    chat.noteShown([...this.running][0]?.result.conversationId ?? this.end.conversationId);
+    return this.respond(chat);
+  }
+
+  /** Takes a request that `isContinuedBy` has accepted. */
+  resume(chat: Chat): Response {
+    const earlier = this.chat ?? chat;
+    this.take(chat);
+    this.goOn(chat, earlier.request);
+    return this.respond(chat);
   }
 
   /** Adds a turn that agy began by itself. */
@@ -171,11 +173,25 @@ export class LiveTurn implements Supervisor {
     this.leave();
   };
 
-  private begin(chat: Chat): void {
-    if (!chat.wantsTurn) return chat.noteShown([...this.running][0]?.result.conversationId ?? this.end.conversationId);
-    this.stopWaiting();
-    if (this.hasUnprompted) this.setUnpromptedApart(chat.request);
-    this.start(chat);
+  private take(chat: Chat): void {
+    const { policy, client } = chat.request;
+    this.chat?.request.signal.removeEventListener('abort', this.cancel);
+    clearTimeout(this.expiry);
+    this.chat = chat;
+    this.policy = policy;
+    this.client = client;
+    this.wantsPause = false;
+    this.gap.close();
+  }
+
+  private respond({ request: { signal } }: Chat): Response {
+    if (this.isRunning) this.owner.turns.add(this);
+    else this.owner.turns.delete(this);
+    signal.addEventListener('abort', this.cancel);
+    if (signal.aborted) this.cancel();
+    const reader = {};
+    this.reader = reader;
+    return { turn: this, pause: (unread) => this.pause(unread), [Symbol.asyncIterator]: () => this.read(reader) };
   }
 
   private setUnpromptedApart({ jsonSchema }: ChatRequest): void {
