@@ -18,6 +18,7 @@ import {
 const scenario: Scenario = {
   rules: [
     { when: 'work', steps: [{ mcp: 'Bash', args: { command: 'cd /p && ls' } }, { sayResult: true }] },
+    { when: 'misremember', steps: [{ mcp: 'Shell' }, { say: 'No such tool.' }] },
     { when: 'slowly', steps: [{ say: 'Begun' }, { gate: 'go' }, { say: ', done.' }] },
     { when: 'forever', steps: [{ say: 'Begun' }, { hang: true }] },
     { when: 'Go on from where', steps: [{ say: ', went on.' }] },
@@ -353,4 +354,8 @@ test('a new chat like the last one finds its conversation open', async () => {
   expect(own.sim.received('mcp')[1]?.conversationId).toBe(id);
   expect(own.sim.received('mcp').filter(({ conversationId }) => conversationId === id)).toHaveLength(1);
   expect(own.sim.starts('acp')).toHaveLength(1);
+});
+
+test('a model that calls a tool that it was not offered goes on', async () => {
+  expect(await ask('made-up', [user('misremember')], tools)).toMatchObject({ content: [{ text: 'No such tool.' }] });
 });

@@ -20,7 +20,10 @@ Follow the instructions below, and use only the tools that you are given.
 `;
 
 /** What agy leaves to an agent that has no tools. */
-export const leftoverTools = ['manage_task', 'list_resources', 'read_resource'];
+const leftoverTools = ['manage_task', 'list_resources', 'read_resource', 'call_mcp_tool'];
+
+/** A model can also make up the name of an MCP tool, which says nothing about its agent. */
+export const fitsLeanAgent = (tool: string): boolean => leftoverTools.includes(tool) || tool.startsWith('mcp_');
 
 /**
  * The folder that the lean agent runs in. It holds the agent's file and nothing else, so that an agy that falls back

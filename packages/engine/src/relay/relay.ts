@@ -1,7 +1,7 @@
 import { AgyError } from '../errors/agy-error.ts';
 import { orUndefined } from '../errors/or-undefined.ts';
 import type { Step, ToolResult } from '../events/events.ts';
-import { defaultAgentError, leftoverTools } from './lean-agent.ts';
+import { defaultAgentError, fitsLeanAgent } from './lean-agent.ts';
 import { failure } from './result-pages.ts';
 import { ToolCalls, type ToolRunner } from './tool-calls.ts';
 import { type HostTool, moreTools, resultTool, ToolList } from './tool-list.ts';
@@ -57,7 +57,7 @@ export class Relay {
     if (!step) return undefined;
     if (this.owns(step))
       return void (type === 'step' && this.calls?.batch.noteStep(step.id, step.status === 'running'));
-    if (this.lean && !leftoverTools.includes(step.name)) return defaultAgentError(`it called ${step.name}`);
+    if (this.lean && !fitsLeanAgent(step.name)) return defaultAgentError(`it called ${step.name}`);
     if (['edit', 'command', 'subagent', 'other'].includes(step.action.kind)) this.calls?.noteChange();
     return undefined;
   }
