@@ -8,6 +8,8 @@ export const agyFolders = ['.agents', '.agent', '_agents', '_agent'];
 /** The last two name other folders that hold plugins. */
 export const programLists = ['hooks.json', 'mcp_config.json', 'plugins.json', 'plugins.txt'];
 
+const emptyList = /^\s*\{\s*("mcpServers"\s*:\s*\{\s*\}\s*)?\}\s*$/;
+
 export interface ProgramFile {
   path: string;
   text: string;
@@ -32,7 +34,9 @@ export function programFiles(directory: string, addDirs: string[], guest?: Guest
   const folders = [...own, ...allIn(own, 'plugins')];
   const agents = allIn(folders, 'agents');
   return [
-    ...find(folders, programLists).flatMap(read),
+    ...find(folders, programLists)
+      .flatMap(read)
+      .filter(({ text }) => !emptyList.test(text)),
     ...[...agents, ...find(agents, ['agent.md'])].flatMap(read).filter(namesPrograms),
   ];
 }

@@ -204,7 +204,7 @@ test('a step in a summary is denied before it runs', async () => {
 test('a summary is written elsewhere while the hooks of the project have not been allowed', async () => {
   const { chats, request, directory, sim } = rig(on('summary alone', { say: 'The summary.' }));
   mkdirSync(join(directory, '.agents'));
-  writeFileSync(join(directory, '.agents', 'hooks.json'), '{}');
+  writeFileSync(join(directory, '.agents', 'hooks.json'), JSON.stringify({ mine: { Stop: [{ command: 'true' }] } }));
   const { summary } = await chats.compact(request([['one', '1']]), { ask: 'Sum up.', waiting: [], notice() {} });
   expect(summary).toBe('The summary.');
   expect(sim.prompts()[0]?.cwd).not.toBe(directory);

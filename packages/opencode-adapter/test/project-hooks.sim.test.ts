@@ -53,6 +53,12 @@ test.each(['', '\uFEFF'])('the title names the file and its command, when the fi
   );
 });
 
+test.each(['{}', '{ "mcpServers": {} }\r\n'])('a list that is only %j needs no verdict', async (text) => {
+  const { directory, send } = rig();
+  put(directory, '.agents/mcp_config.json', text);
+  expect((await send('hello')).text).toBe('echo: hello');
+});
+
 test('hooks that arrive in mid-chat are judged before the next message', async () => {
   const { directory, chat, texts } = rig();
   const say = chat();

@@ -60,7 +60,11 @@ export function readOptions(...sources: unknown[]): { options: Options; problems
   };
   const problems =
     issues.length > 0 ? issues.flatMap(describe) : checkAccounts(options, Object.keys(valid.accounts ?? {}));
-  return { options, problems, problem: badOptions(problems, 'Correct it in your config, and restart OpenCode.') };
+  return {
+    options,
+    problems,
+    problem: badOptions(problems, 'Correct it in your config, and start the program again.'),
+  };
 }
 
 /** Undefined if there are no problems. */
