@@ -145,7 +145,7 @@ export const wslChecks = {
 
   async "a project's own hooks are judged, even behind Linux's link"() {
     const sim = installAgy();
-    write(onShare(`${linuxHome}/escaped.txt`), '{}');
+    write(onShare(`${linuxHome}/escaped.txt`), JSON.stringify({ mine: { Stop: [{ command: 'true' }] } }));
     mkdirSync('.agents');
     // Each process has its own /proc/self, so Wine cannot follow this link. Linux's side starts in the home folder.
     inGuest('ln', '-s', '/proc/self/cwd/escaped.txt', inLinux('.agents/hooks.json'));
