@@ -10,6 +10,13 @@ import { installWsl } from './wsl/install.ts';
 
 export const hasWine = spawnSync('wine', ['--version']).status === 0;
 
+/**
+ * Debian's Wine reserves no addresses before it starts. About one process in 8,000 gets its heap where Windows' shared
+ * page must go, and dies, unless addresses are not randomised. Not every system allows that.
+ */
+const [program = '', ...toWine] =
+  spawnSync('setarch', ['-R', 'true']).status === 0 ? ['setarch', '-R', 'wine'] : ['wine'];
+
 const inRepository = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const nodeFolder = 'Program Files (x86)/nodé';
 
@@ -32,7 +39,10 @@ export async function startWine() {
   async function wine(...args: string[]) {
     const path = join(root, `output-${runs++}`);
     const file = openSync(path, 'w');
-    const [code] = await once(spawn('wine', args, { env, cwd: root, stdio: ['ignore', file, file] }), 'exit');
+    const [code] = await once(
+      spawn(program, [...toWine, ...args], { env, cwd: root, stdio: ['ignore', file, file] }),
+      'exit',
+    );
     closeSync(file);
     return { code, output: readFileSync(path, 'utf8') };
   }
