@@ -27,7 +27,7 @@ const options = () =>
 export const runScript = (distro: string, script: string, args: string[] = []): Promise<string> =>
   new Promise((resolve, reject) => {
     const child = execFile(...wslCommand(distro, script, args), options(), (error, stdout, stderr) =>
-      error ? reject(failure(distro, [stdout, stderr], error.code)) : resolve(stdout.toString()),
+      error ? reject(failure(distro, [stderr, stdout], error.code)) : resolve(stdout.toString()),
     );
     child.stdin?.end();
   });
@@ -36,11 +36,11 @@ export const runScript = (distro: string, script: string, args: string[] = []): 
 export function runScriptNow(distro: string, script: string, args: string[] = []): string {
   const { status, stdout, stderr, error } = spawnSync(...wslCommand(distro, script, args), options());
   if (status === 0) return stdout.toString();
-  throw failure(distro, [stdout, stderr], (error as NodeJS.ErrnoException | undefined)?.code ?? status);
+  throw failure(distro, [stderr, stdout], (error as NodeJS.ErrnoException | undefined)?.code ?? status);
 }
 
 function failure(distro: string, outputs: (Buffer | null)[], code: unknown): AgyError {
-  // An older wsl.exe ignores WSL_UTF8.
+  // A script's error comes first, since the text is cut. wsl.exe prints its own to stdout, and an older one in UTF-16.
   const said = outputs.map((bytes) => bytes?.toString(bytes.includes(0) ? 'utf16le' : 'utf8') ?? '').join(' ');
   const cause =
     code === 'ENOENT'
