@@ -1,5 +1,5 @@
 import type { ChatStep, Chats, Policy, Task, TaskResult } from '@opencode-agy/chat';
-import { guestOf, type Step, type Verdict } from '@opencode-agy/engine';
+import { guestOf, pathForAgy, type Step, type Verdict } from '@opencode-agy/engine';
 
 type LiveEvent = Parameters<NonNullable<Task['onEvent']>>[0];
 
@@ -35,12 +35,12 @@ export class LiveChat {
     readonly directory: string,
   ) {}
 
-  /** Throws if the turn fails. */
   /** What agy calls a file in the folder. */
   nameOf(path: string): string {
-    return guestOf(this.chats.options)?.onDrive(path) ?? path;
+    return pathForAgy(path, guestOf(this.chats.options));
   }
 
+  /** Throws if the turn fails. */
   async send({ model, decide = () => rejected, onEvent, ...task }: LivePrompt): Promise<LiveAnswer> {
     const startedAt = performance.now();
     const elapsed = (): number => Math.round(performance.now() - startedAt);

@@ -11,6 +11,7 @@ import { AgyProcess, type Launch } from '../process/agy-process.ts';
 import { checkRelay } from '../relay/check-relay.ts';
 import type { Endpoint } from '../relay/endpoint.ts';
 import type { ConversationSpec } from '../transport/transport.ts';
+import { pathForAgy } from '../wsl/guest.ts';
 import { answerPermission, answerQuestion, cancelledPermission } from './answer-requests.ts';
 import { Connection } from './connection.ts';
 import { checkAgent } from './custom-agent.ts';
@@ -88,7 +89,7 @@ export class Agent {
       const append = this.offers.appendsToSystemPrompt && spec.instructions;
       const cwd = spec.tools?.lean ? this.launch.cwd : spec.directory;
       const params = {
-        cwd: this.account.guest?.onDrive(cwd) ?? cwd,
+        cwd: pathForAgy(cwd, this.account.guest),
         mcpServers: endpoint ? [endpoint.server] : [],
         _meta: append ? { antigravity: { systemPrompt: { append } } } : undefined,
       };

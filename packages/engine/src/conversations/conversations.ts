@@ -12,7 +12,7 @@ import { day } from '../state/prune.ts';
 import { pruneStateFiles, StateFile } from '../state/state-file.ts';
 import { cannotStore, takeDiskNotice } from '../state/unsaved.ts';
 import { countPromptsAfter, transcriptEnd } from '../transcript/count-prompts.ts';
-import type { Guest } from '../wsl/guest.ts';
+import { type Guest, pathForAgy } from '../wsl/guest.ts';
 import { isAgyGuide } from './agy-guides.ts';
 import { clearStaged, pruneStaged, stageFile } from './staged.ts';
 
@@ -125,7 +125,7 @@ export class Conversations {
     const bytes = checkSize(content);
     if (bytes + reserve <= messageBudget) return content;
     const path = this.stage(id, 'txt', content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n'));
-    const text = `The user's message is too long to show here (${bytes} bytes). Read all of it from the file below, and then act on it.\n${guest?.onDrive(path) ?? path}`;
+    const text = `The user's message is too long to show here (${bytes} bytes). Read all of it from the file below, and then act on it.\n${pathForAgy(path, guest)}`;
     return [{ type: 'text', text }, ...content.filter((part) => part.type !== 'text')];
   }
 

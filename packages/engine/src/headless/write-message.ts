@@ -4,7 +4,7 @@ import type { Content } from '../events/events.ts';
 import { answerAs } from '../events/follow-ups.ts';
 import { asPlainMessage } from '../events/literal-slash.ts';
 import type { Setup } from '../transport/transport.ts';
-import type { Guest } from '../wsl/guest.ts';
+import { type Guest, pathForAgy } from '../wsl/guest.ts';
 import { enforcesSchema, readsSlashCommands } from './build-args.ts';
 
 interface Draft {
@@ -21,7 +21,7 @@ export function writeMessage({ content, setup, instructions, stage, guest }: Dra
   text: string;
   images: string[];
 } {
-  const named = (path: string): string => guest?.onDrive(path) ?? path;
+  const named = (path: string): string => pathForAgy(path, guest);
   const images = content.flatMap((part) =>
     part.type === 'image'
       ? stage(/^image\/(\w+)/.exec(part.mimeType)?.[1] ?? 'png', Buffer.from(part.data, 'base64'))

@@ -5,7 +5,7 @@ import { type Client, clientEnvironment, runtimeVariable } from '../channel/clie
 import type { Tree } from '../channel/private-folder.ts';
 import { isWindows, systemProgram } from '../state/windows.ts';
 import { quote } from '../text/quote.ts';
-import type { Guest } from '../wsl/guest.ts';
+import { type Guest, pathForAgy } from '../wsl/guest.ts';
 
 export const hookName = 'opencode_agy';
 /** The one subfolder that agy is given. It becomes a workspace root, so the scripts and their key stay outside it. */
@@ -68,7 +68,7 @@ const usesCmd = (guest?: Guest): boolean => isWindows && !guest;
 /** agy hands `cmd /c` a quote as `\"`, which it cannot read. So that path is relative to the folder of hooks.json. */
 function hookCommand(folder: string, guest?: Guest): string {
   const launcher = join(folder, shellName);
-  return usesCmd(guest) ? `..\\..\\${batchName}` : `. ${quote(guest?.onDrive(launcher) ?? launcher)}`;
+  return usesCmd(guest) ? `..\\..\\${batchName}` : `. ${quote(pathForAgy(launcher, guest))}`;
 }
 
 function shellLauncher(folder: string, client?: Client): string {

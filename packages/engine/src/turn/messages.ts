@@ -4,6 +4,7 @@ import type { Content } from '../events/events.ts';
 import { moreFollows } from '../events/follow-ups.ts';
 import { leadingCommand } from '../events/literal-slash.ts';
 import type { Conversation, ConversationSpec } from '../transport/transport.ts';
+import { pathForAgy } from '../wsl/guest.ts';
 import type { Delivery } from './delivery.ts';
 import { inPrompts } from './long-message.ts';
 import type { Turn } from './turn.ts';
@@ -74,7 +75,7 @@ export class Messages {
           ? inSeveral([[...background, ...moreFollows], message])
           : [...background, ...message],
       stage: (data, extension = 'txt') => conversations.stage(id, extension, data),
-      nameOf: (path) => guest?.onDrive(path) ?? path,
+      nameOf: (path) => pathForAgy(path, guest),
     });
     if (delivery.isFollowUp) {
       this.noteFollowUp();

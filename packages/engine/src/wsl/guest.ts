@@ -25,6 +25,9 @@ export function guestOf({ wsl }: Pick<EngineConfig, 'wsl'>): Guest | undefined {
   return wsl && guests.get(wsl.distro);
 }
 
+/** What agy calls a file that it has to use, wherever it runs. */
+export const pathForAgy = (path: string, guest: Guest | undefined): string => guest?.onDrive(path) ?? path;
+
 /** For what cannot work across the two systems. `what` is the subject of a sentence. */
 export function refuseInWsl({ wsl }: Pick<EngineConfig, 'wsl'>, what: string, fix: string): void {
   if (wsl) throw new AgyError({ kind: 'bad-input', what: `${what} does not work with the option "wsl"`, fix });
