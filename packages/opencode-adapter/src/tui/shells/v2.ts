@@ -12,6 +12,9 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   const rpc = client.rpc(agyRpc);
   const locationOf = (sessionId?: string) =>
     (sessionId && data.session.get(sessionId)?.location) || context.location || data.location.default();
+  // The host's types leave out `config`.
+  const { agent, config }: typeof data.location & { config?: typeof data.location.agent } = data.location;
+  let hasDefaults = false;
 
   const shell: Shell = {
     renderer: context.renderer,
@@ -25,8 +28,10 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
       return route.type === 'session' ? route.sessionID : undefined;
     },
     modelId() {
+      // Until it has the config and the agents, the host selects the first model that it knows, which may be ours.
+      hasDefaults ||= [config, agent].every((fetched) => !fetched || fetched.list(locationOf()));
       const model = ui.model.current();
-      return model?.providerID === providerId ? model.modelID : undefined;
+      return hasDefaults && model?.providerID === providerId ? model.modelID : undefined;
     },
     send: async (signal) => (await rpc.signal({ ...signal }, { location: locationOf(signal.sessionId) })) as Reply,
     select({ title, placeholder, choices: options, search }) {
