@@ -21,7 +21,6 @@ try {
   const tui = await box.tui(size);
   await sim.until((record) => record.type === 'request' && record.method === 'session/new');
   await tui.type('Fix the failing cart test');
-  await tui.see('Fix the failing cart test');
   await tui.keys('Enter');
   // In mid-turn, while a read, a diff, the checklist and a running command are all in view.
   await tui.see(/Edit cart\.js[\s\S]*Todos[\s\S]*node --test/);

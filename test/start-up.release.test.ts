@@ -43,7 +43,6 @@ describe.each(hosts)('in $name', (host) => {
     expect(sim.starts('models').map(({ pid }) => isAlive(pid))).toEqual([true]);
     await tui.see('Gemini 3.8 Flash');
     await tui.type('hello');
-    await tui.see('hello');
     await tui.keys('Enter');
     await tui.see('echo: hello');
   });

@@ -122,7 +122,7 @@ describe.skipIf(!hasTmux).each(hosts)("agy's menu in the TUI of $name", (host) =
     await user.gone('esc interrupt');
     await user.act('Browse');
     expect(await tui.see('Conversations (2)')).toContain('OpenCode · project · just now');
-    await tui.type(id().slice(0, 8));
+    await user.search(id().slice(0, 8));
     // Only the new conversation is bound to a chat, and the search leaves the old one.
     await user.gone('OpenCode · project');
     await tui.keys('Enter');
@@ -186,7 +186,7 @@ describe.skipIf(!hasTmux).each(hosts)("agy's menu in the TUI of $name", (host) =
   test('imports a conversation as a chat, whose next message continues it', async () => {
     await user.act('Browse');
     await tui.see('Continued: first words');
-    await tui.type(id().slice(0, 8));
+    await user.search(id().slice(0, 8));
     await user.gone('Continued: first words');
     await tui.keys('Enter');
     await tui.see(`Conversation ${id()}`);

@@ -58,7 +58,8 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name at 80×24, from a tarbal
     await user.act('Transcript');
     expect(await tui.see('You: at length')).toContain('agy: row 1. row 2.');
     await tui.keys('Enter');
-    await tui.see(/Answer +esc\s+row 1\./);
+    // A page has its height only from its second frame on.
+    await tui.see(/Answer +esc\s+row 1\.\W+row 2\.\W+row 3\./);
     await tui.keys('NPage');
     await tui.see(/Answer +esc\s+(▀|▄|█)?\s*row [2-9]\./);
     await user.back('You: at length');

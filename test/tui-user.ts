@@ -12,20 +12,19 @@ export function userOf(tui: Tui) {
     };
     await until(() => `${text} to leave the screen:\n${screen}`, isGone);
   };
-  const count = async (text: string) => (await tui.screen()).split(text).length;
+  const search = (text: string) => tui.type(text, / esc\b(.*\n){2,3}.*$/);
   /** Searches in a menu, and takes the first match. */
   async function pick(text: string) {
-    await tui.type(text);
-    await tui.see(new RegExp(`esc(.*\\n){2,3}.*  ${text}`));
+    await search(text);
+    await tui.see(new RegExp(` esc\\b(.*\\n){2,3}.*${text}.*\\n[\\s\\S]*${text}`, 'i'));
     await tui.keys('Enter');
   }
   return {
     gone,
+    search,
     pick,
     async send(text: string) {
-      const before = await count(text);
       await tui.type(text);
-      await until(`${text} to be typed`, async () => (await count(text)) > before);
       await tui.keys('Enter');
     },
     async act(action: string, menu = 'Conversation ') {

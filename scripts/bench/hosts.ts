@@ -147,7 +147,6 @@ async function enterToText(host: Host): Promise<Samples> {
 
 async function answerTime(tui: Tui, word: string, prefix: string): Promise<number> {
   await tui.type(word);
-  await tui.see(word);
   const ms = await timed(async () => {
     await tui.keys('Enter');
     while (!new RegExp(`^\\s*${prefix}: ${word}`, 'm').test(await tui.screen()));

@@ -16,8 +16,11 @@ export interface TuiOptions {
 
 export interface Tui {
   pid: number;
-  /** Types the text as it is; follow it with `keys('Enter')`. */
-  type(text: string): Promise<void>;
+  /**
+   * Types the text as it is, and waits until it shows; follow it with `keys('Enter')`. `field` must first match the
+   * screen as far as the cursor's line.
+   */
+  type(text: string, field?: RegExp): Promise<void>;
   /** Presses keys by their names in tmux: `Enter`, `Escape`, `M-a`, `C-p`. */
   keys(...keys: string[]): Promise<void>;
   screen(): Promise<string>;
@@ -50,13 +53,26 @@ export async function startTui(launch: Launch, { args = [], width = 140, height 
   const started = await tmux(...keepPane, ...session, 'env', `PWD=${cwd}`, binary, ...args);
   const [serverPid, pid, socketPath = ''] = started.trim().split(' ');
   const screen = () => tmux('capture-pane', '-p');
+  /** The hosts draw a field before they give it the focus, and drop the keys in between. The cursor tells when. */
+  async function awaitCursor(what: string, isThere: (lines: string[]) => boolean) {
+    let last = '';
+    const look = async () => {
+      last = await tmux('display-message', '-p', '#{cursor_flag} #{cursor_y}', ';', 'capture-pane', '-p');
+      const [cursor = '', ...lines] = last.split('\n');
+      const [isShown, row] = cursor.split(' ').map(Number);
+      return isShown === 1 && isThere(lines.slice(0, Number(row) + 1));
+    };
+    await until(() => `${what} at the cursor:\n${last}`, look);
+  }
   let closed = false;
 
   return {
     pid: Number(pid),
-    async type(text) {
+    async type(text, field = /^/) {
+      await awaitCursor(`${field}`, (lines) => field.test(lines.join('\n')));
       // As bytes, since tmux takes a trailing semicolon for the end of its own command.
       await tmux('send-keys', '-H', ...[...Buffer.from(text)].map((byte) => byte.toString(16)));
+      await awaitCursor(text, (lines) => lines.at(-1)?.includes(text) === true);
     },
     async keys(...keys) {
       // In one write, since a host forgets its leader key when the screen changes before the next key.
