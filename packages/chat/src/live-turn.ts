@@ -10,13 +10,11 @@ import {
   type Turn,
   type TurnEnd,
 } from '@opencode-agy/engine';
+import { Answer } from './answer.ts';
 import { asThought, betweenTurns, endOfBetweenTurns } from './between-turns.ts';
 import type { Chat, Destination } from './chat.ts';
 import { ClientCalls, newCall, toolFailure } from './client-calls.ts';
-import type { Binding } from './history/bindings.ts';
-import { TextHash } from './history/hashes.ts';
 import { sharedEntries } from './history/match.ts';
-import { JsonAnswer } from './json/json-answer.ts';
 import type { Policy } from './policy.ts';
 import type { ChatEvent, ChatRequest, Client, Response, WorkEvent } from './request.ts';
 import { StepGap } from './step-gap.ts';
@@ -44,16 +42,13 @@ export class LiveTurn implements Supervisor {
   readonly gap = new StepGap();
   private readonly queue = new EventQueue<ChatEvent>();
   private readonly calls = new ClientCalls();
+  private readonly answer = new Answer((event) => this.emit(event));
   private readonly running = new Set<Turn>();
   /** The latest request. Undefined while this holds only what agy said between turns. */
   private chat?: Chat;
   /** The engine's turn for the user's message. */
   private prompted?: Turn;
   private directory = '';
-  private binding?: Binding;
-  private answer = new TextHash();
-  /** Set while a prompted turn with a schema runs. */
-  private json?: JsonAnswer;
   private end: TurnEnd = { type: 'end', outcome: 'done', account: '', usage: noUsage };
   /** The response that is being read. Undefined during a pause. */
   private reader?: object;
@@ -123,11 +118,8 @@ export class LiveTurn implements Supervisor {
   emit(event: WorkEvent): void {
     const shown = this.chat?.memory.shownNotices;
     if (event.type === 'notice' && event.standing && shown && shown.size === shown.add(event.text).size) return;
-    if (this.json && event.type === 'text') return this.json.add(event.text);
     if (event.type === 'step') this.owner.onStep(this.chatId, event.step);
-    if (event.type === 'step' && event.step.status === 'running' && !event.step.subagent) this.json?.release();
-    if (event.type === 'text' && this.chat?.request.history.answersMayChange !== false) this.answer.add(event.text);
-    this.queue.push(event);
+    if (this.answer.admits(event, this.chat)) this.queue.push(event);
   }
 
   showArtifact(artifact: Artifact): void {
@@ -197,7 +189,7 @@ export class LiveTurn implements Supervisor {
   private setUnpromptedApart({ jsonSchema }: ChatRequest): void {
     if (!jsonSchema) return this.emit({ ...endOfBetweenTurns });
     this.queue.putBack(this.queue.takeNow().map(asThought));
-    this.answer = new TextHash();
+    this.answer.forgetText();
   }
 
   private goOn(chat: Chat, earlier: ChatRequest): void {
@@ -210,8 +202,8 @@ export class LiveTurn implements Supervisor {
     // Answers come first, since agy takes no message while it is waiting for one.
     if (!isRepeat) this.calls.settle(results, results?.size ? unread : []);
     if (!hasNewMessage) return;
-    if (!this.hasWaitingMessage) this.noteAnswer(true);
-    this.answer = new TextHash();
+    if (!this.hasWaitingMessage) this.answer.noteIn(chat, true);
+    this.answer.forgetText();
     const { prompted, directory } = this;
     if (!prompted || !this.running.has(prompted)) return this.start(chat);
     if (prompted.steer && !this.hasWaitingMessage && mode === earlier.mode && model === earlier.model)
@@ -221,16 +213,14 @@ export class LiveTurn implements Supervisor {
   }
 
   private get destination(): Pick<Destination, 'emit' | 'onBound'> {
-    return { emit: (event) => this.emit(event), onBound: (binding) => (this.binding = binding) };
+    return { emit: (event) => this.emit(event), onBound: (binding) => (this.answer.binding = binding) };
   }
 
   private start(chat: Chat): void {
     this.hasWaitingMessage = false;
-    this.binding = undefined;
-    const { jsonSchema } = chat.request;
-    this.json = jsonSchema && new JsonAnswer(jsonSchema, (event) => this.emit(event));
+    const review = this.answer.begin(chat.request.jsonSchema);
     try {
-      const { turn, directory } = this.owner.start(chat, this.destination, this.json?.review);
+      const { turn, directory } = this.owner.start(chat, this.destination, review);
       this.prompted = turn;
       this.directory = directory;
       this.follow(turn, this);
@@ -244,17 +234,10 @@ export class LiveTurn implements Supervisor {
     this.running.add(turn);
     void supervise(turn, supervisor).then((end) => {
       this.running.delete(turn);
-      this.onTurnEnd(turn, turn === this.prompted ? this.showJson(end) : end);
+      this.onTurnEnd(turn, turn === this.prompted ? this.answer.finish(end, this.hasWaitingMessage) : end);
       if (!this.isRunning && !this.isPaused) this.leave();
       this.queue.nudge();
     });
-  }
-
-  private showJson(given: TurnEnd): TurnEnd {
-    const { end, json } = this.json?.finish(given) ?? { end: given };
-    this.json = undefined;
-    if (json && !this.hasWaitingMessage) this.emit({ type: 'text', text: json });
-    return end;
   }
 
   private onTurnEnd(turn: Turn, end: TurnEnd): void {
@@ -266,13 +249,8 @@ export class LiveTurn implements Supervisor {
     }
     this.end = end;
     if (this.hasWaitingMessage && !end.error) return this.start(chat);
-    if (!this.hasWaitingMessage) this.noteAnswer(end.outcome === 'done');
+    if (!this.hasWaitingMessage) this.answer.noteIn(chat, end.outcome === 'done');
     this.owner.onEnd(chat, end);
-  }
-
-  private noteAnswer(isComplete: boolean): void {
-    const { chat, binding } = this;
-    if (binding && chat?.request.history.answersMayChange) chat.noteAnswer(binding, this.answer, isComplete);
   }
 
   private async *read(reader: object): AsyncGenerator<ChatEvent[]> {
