@@ -75,4 +75,4 @@ export { describeSummary, shortCount } from './usage/describe-summary.ts';
 export { fetchQuota } from './usage/fetch-quota.ts';
 export { describeQuota, type QuotaReading, quotaFile, readQuota, runsOutAt } from './usage/quota.ts';
 export { type Stats, summarise } from './usage/stats.ts';
-export { type Guest, guestOf, pathForAgy, refuseInWsl } from './wsl/guest.ts';
+export { agyIsOnWindows, type Guest, guestOf, pathForAgy, refuseInWsl } from './wsl/guest.ts';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { Ticket } from '../channel/channel.ts';
 import { type Client, clientEnvironment, runtimeVariable } from '../channel/clients.ts';
 import type { Tree } from '../channel/private-folder.ts';
-import { isWindows, systemProgram } from '../state/windows.ts';
+import { systemProgram } from '../state/windows.ts';
 import { quote } from '../text/quote.ts';
-import { type Guest, pathForAgy } from '../wsl/guest.ts';
+import { agyIsOnWindows, type Guest, pathForAgy } from '../wsl/guest.ts';
 
 export const hookName = 'opencode_agy';
 /** The one subfolder that agy is given. It becomes a workspace root, so the scripts and their key stay outside it. */
@@ -38,14 +38,16 @@ export function hookFiles(
   const { client, ticket } = connection ?? {};
   return {
     ...(client && ticket && { [client.scriptName]: client.script(ticket, 'ask') }),
-    ...(usesCmd(guest) ? { [batchName]: batchLauncher(client) } : { [shellName]: shellLauncher(folder, client) }),
+    ...(agyIsOnWindows(guest)
+      ? { [batchName]: batchLauncher(client) }
+      : { [shellName]: shellLauncher(folder, client) }),
     [addedFolder]: { '.agents': { 'hooks.json': JSON.stringify(events.length > 0 ? { [hookName]: hook } : {}) } },
   };
 }
 
 /** Runs the hook's command as agy does. Resolves to what it printed, or to undefined if it failed. */
 export function runHookCommand(folder: string, input: string, guest?: Guest): Promise<string | undefined> {
-  const [shell, flag] = usesCmd(guest) ? [systemProgram('cmd.exe'), '/c'] : ['/bin/sh', '-c'];
+  const [shell, flag] = agyIsOnWindows(guest) ? [systemProgram('cmd.exe'), '/c'] : ['/bin/sh', '-c'];
   const cwd = join(folder, addedFolder, '.agents');
   const child = (guest?.spawner([]) ?? spawn)(shell, [flag, hookCommand(folder, guest)], {
     cwd,
@@ -63,12 +65,10 @@ export function runHookCommand(folder: string, input: string, guest?: Guest): Pr
   }).finally(() => clearTimeout(late));
 }
 
-const usesCmd = (guest?: Guest): boolean => isWindows && !guest;
-
 /** agy hands `cmd /c` a quote as `\"`, which it cannot read. So that path is relative to the folder of hooks.json. */
 function hookCommand(folder: string, guest?: Guest): string {
   const launcher = join(folder, shellName);
-  return usesCmd(guest) ? `..\\..\\${batchName}` : `. ${quote(pathForAgy(launcher, guest))}`;
+  return agyIsOnWindows(guest) ? `..\\..\\${batchName}` : `. ${quote(pathForAgy(launcher, guest))}`;
 }
 
 function shellLauncher(folder: string, client?: Client): string {

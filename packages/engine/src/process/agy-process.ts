@@ -7,7 +7,7 @@ import { AgyError } from '../errors/agy-error.ts';
 import { classify, quoteAgy, withoutSignInLinks } from '../errors/classify.ts';
 import { isWindows } from '../state/windows.ts';
 import { withoutKeys } from '../text/secrets.ts';
-import type { Guest } from '../wsl/guest.ts';
+import { agyIsOnWindows, type Guest } from '../wsl/guest.ts';
 import { endWithThisProcess } from './live-runs.ts';
 import { killTree, listTree, type ProcessRow, type Run, runVariable, signal } from './process-tree.ts';
 import { RunLog } from './run-log.ts';
@@ -80,7 +80,7 @@ export class AgyProcess implements Run {
     const tree = this.pid ? await listTree(this) : [];
     this.commandGroups.push(...this.commandsIn(tree).map(({ group }) => group));
     // Windows has no polite signal, and once agy has gone it cannot tell which commands were agy's.
-    if (isWindows && !this.guest) await killTree(this);
+    if (agyIsOnWindows(this.guest)) await killTree(this);
     this.child.stdin.end();
     if (this.guest)
       await signal(

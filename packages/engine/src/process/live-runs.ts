@@ -6,8 +6,7 @@ import * as z from 'zod/mini';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { isRunning, thisProcess } from '../state/holder.ts';
 import { StateFile, stateFilesIn } from '../state/state-file.ts';
-import { isWindows } from '../state/windows.ts';
-import type { Guest } from '../wsl/guest.ts';
+import { agyIsOnWindows, type Guest } from '../wsl/guest.ts';
 import { killTreesNow, listTree, type Run, runVariable, signal } from './process-tree.ts';
 
 const noteSchema = z.object({ id: z.uuid(), pid: z.number(), owner: z.string(), machine: z.string() });
@@ -23,7 +22,7 @@ let removeExitHook: (() => void) | undefined;
 export function endWithThisProcess(run: Run, stateDir: string): () => void {
   const file = new StateFile(join(notesIn(stateDir), `${run.id}.json`), noteSchema);
   // Windows ends agy with this process, and shows no environment by which to know its commands.
-  if (run.pid && (!isWindows || run.guest))
+  if (run.pid && !agyIsOnWindows(run.guest))
     file.write({ id: run.id, pid: run.pid, owner: thisProcess(), machine: machineOf(run.guest) });
   live.set(run, file);
   removeExitHook ??= addExitHook();

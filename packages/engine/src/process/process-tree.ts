@@ -2,7 +2,7 @@ import { execFile, execFileSync } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
 import { orUndefined } from '../errors/or-undefined.ts';
 import { isWindows, systemProgram } from '../state/windows.ts';
-import { type Guest, pidVariable } from '../wsl/guest.ts';
+import { agyIsOnWindows, type Guest, pidVariable } from '../wsl/guest.ts';
 
 /** One start of agy. Everything that it starts inherits `id` in the variable `runVariable`. */
 export interface Run {
@@ -42,7 +42,7 @@ export async function listTree(run: Run): Promise<ProcessRow[]> {
 }
 
 export async function killTree(run: Run): Promise<void> {
-  if (isWindows && !run.guest && run.pid) await output(systemProgram('taskkill.exe'), taskkillArgs(run.pid));
+  if (agyIsOnWindows(run.guest) && run.pid) await output(systemProgram('taskkill.exe'), taskkillArgs(run.pid));
   await signal(run, await listTree(run));
   kill([run]);
 }

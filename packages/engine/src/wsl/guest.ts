@@ -5,6 +5,7 @@ import { type Client, runtimeClient } from '../channel/clients.ts';
 import type { EngineConfig } from '../config/config.ts';
 import { AgyError } from '../errors/agy-error.ts';
 import { realPath } from '../state/paths.ts';
+import { isWindows } from '../state/windows.ts';
 import { isDrive, toGuest, toHost } from './mounts.ts';
 import { interopEnv, readSurvey, type Survey, surveyArgs, surveyScript } from './survey.ts';
 import { inUtf8, runScript, runScriptNow, wslCommand } from './wsl-exe.ts';
@@ -27,6 +28,9 @@ export function guestOf({ wsl }: Pick<EngineConfig, 'wsl'>): Guest | undefined {
 
 /** What agy calls a file that it has to use, wherever it runs. */
 export const pathForAgy = (path: string, guest: Guest | undefined): string => guest?.onDrive(path) ?? path;
+
+/** Whether agy, and so its commands and hooks, run in Windows itself. */
+export const agyIsOnWindows = (guest: Guest | undefined): boolean => isWindows && !guest;
 
 /** For what cannot work across the two systems. `what` is the subject of a sentence. */
 export function refuseInWsl({ wsl }: Pick<EngineConfig, 'wsl'>, what: string, fix: string): void {

@@ -1,6 +1,6 @@
-import type { Guest } from '@opencode-agy/engine';
+import { agyIsOnWindows, type Guest } from '@opencode-agy/engine';
 import { type Command, parse, type Redirection, type SyntaxNode, type Word } from 'unbash';
-import { asBash, isPowerShell, windowsReaders } from './powershell.ts';
+import { asBash, windowsReaders } from './powershell.ts';
 
 /** Says whether a program changes nothing when it is given these arguments. */
 type Check = (args: string[]) => boolean;
@@ -65,7 +65,7 @@ const checks = new Map<string, Check>([
  * git is trusted only there: any other folder can pose as a repository, whose config names programs to run.
  */
 export function isHarmless(line: string, isHome: (folder: string) => boolean, guest?: Guest): boolean {
-  const inPowerShell = isPowerShell(guest);
+  const inPowerShell = agyIsOnWindows(guest);
   const text = inPowerShell ? asBash(line) : line;
   if (text === undefined) return false;
   const script = parse(text);

@@ -1,7 +1,4 @@
 // On Windows agy runs a command in PowerShell, which may hand it on to cmd. Neither reads a line as bash does.
-import { type Guest, isWindows } from '@opencode-agy/engine';
-
-export const isPowerShell = (guest?: Guest): boolean => isWindows && !guest;
 
 /** Text that no shell expands, and at which none ends a word or a command. */
 const plain = String.raw`[\p{L}\p{N}\p{M}_./\\:=+*?~@-]`;

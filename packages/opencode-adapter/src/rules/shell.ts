@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
-import type { Guest } from '@opencode-agy/engine';
+import { agyIsOnWindows, type Guest } from '@opencode-agy/engine';
 import { type Command, parse, type SyntaxNode } from 'unbash';
-import { asBash, hidesPath, isPowerShell, movesByName, windowsFileCommands } from './powershell.ts';
+import { asBash, hidesPath, movesByName, windowsFileCommands } from './powershell.ts';
 
 export interface ShellParts {
   /** Every command that can run, as it is written. */
@@ -23,7 +23,7 @@ const mostGuesses = 5000;
 
 /** Splits a command line with a real parser. Undefined if any of it cannot be understood. */
 export function splitShell(line: string, guest?: Guest): ShellParts | undefined {
-  const script = line.length > longestCommand ? undefined : isPowerShell(guest) ? asBash(line) : line;
+  const script = line.length > longestCommand ? undefined : agyIsOnWindows(guest) ? asBash(line) : line;
   if (script === undefined) return undefined;
   const parts: ShellParts = { commands: [], always: [], paths: [] };
   try {
@@ -69,7 +69,7 @@ function addCommand(command: Command, source: string, parts: ShellParts, guest?:
   const text = source.slice(command.pos, command.end);
   const words = [command.name, ...command.args].flatMap((word) => (word?.type === 'Word' ? word.value : []));
   const [given = '', ...args] = words;
-  const inPowerShell = isPowerShell(guest);
+  const inPowerShell = agyIsOnWindows(guest);
   const name = inPowerShell ? given.toLowerCase() : given;
   if (inPowerShell && movesByName(name)) throw new SyntaxError('a folder is not spelled out');
   // In PowerShell a path can follow a flag and a colon.
@@ -89,7 +89,7 @@ function addCommand(command: Command, source: string, parts: ShellParts, guest?:
 }
 
 function addPath(word: string, parts: ShellParts, guest?: Guest): void {
-  if (isPowerShell(guest) && hidesPath(word)) throw new SyntaxError('a path is not spelled out');
+  if (agyIsOnWindows(guest) && hidesPath(word)) throw new SyntaxError('a path is not spelled out');
   const path = word.replace(/^(~|\$HOME|\$\{HOME\})(?=$|\/)/, () => guest?.home ?? homedir());
   if (!/^\/dev\/(null|stdout|stderr)$/.test(path) && !/^[$`]/.test(path)) parts.paths.push(path);
 }
