@@ -323,11 +323,15 @@ test('large results whose turn is gone arrive whole', async () => {
   expect(texts('work large').join('').replace(/[^§]/g, '')).toHaveLength(150_000);
 });
 
-test('a message that no model could hold is refused, and does not block the next', async () => {
-  const huge = user('h'.repeat(5_000_000));
-  expect(await ask('huge', [huge])).toMatchObject({ error: { type: 'request_too_large' } });
-  expect(textOf(await ask('huge', [huge, user('smaller')]))).toBe('echo: smaller');
-});
+test.each([[[5_000_000]], [[4_194_295, 10]]])(
+  'a message that no model could hold is refused, and does not block the next: %j',
+  async (sizes) => {
+    const [session, huge] = [`huge ${sizes}`, user(...sizes.map((size) => 'h'.repeat(size)))];
+    expect(await ask(session, [huge])).toMatchObject({ error: { type: 'request_too_large' } });
+    expect(textOf(await ask(session, [huge, user(`after ${session}`)]))).toBe(`echo: after ${session}`);
+    expect(heard(`after ${session}`)[0]?.text).toContain('too large to pass on');
+  },
+);
 
 test('a later turn makes agy start no process', async () => {
   const first = await ask('cheap', [user('cheap 1')]);

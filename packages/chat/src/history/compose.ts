@@ -38,10 +38,11 @@ export function compose(draft: Draft, target: Target): Content[] {
   const summary = target.isNew ? history.summary : undefined;
   const stage = draft.readsFiles ? (text: string) => target.nameOf(target.stage(text)) : undefined;
   const stagePdf = draft.readsFiles && seesImages(target.model?.id) ? target.stage : undefined;
-  // One that was refused for its size is still on the screen, and must not block all that follow it.
-  const input = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)]
-    .map((parts) => toContent(parts, { ...draft, stagePdf }))
-    .flatMap((content) => (orUndefined(() => checkSize(content, !draft.readsFiles)) === undefined ? refused : content));
+  const unsent = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)];
+  const input = withinLimit(
+    unsent.map((parts) => toContent(parts, { ...draft, stagePdf })),
+    !draft.readsFiles,
+  );
   // Where no file can hold the rest of a record, it goes with the message, in as many prompts as the two need.
   const fitMessage = stage ? target.fit : (content: Content[]) => content;
   const join: Target['join'] = stage ? target.join : (record, message) => target.fit([...record, ...message]);
@@ -76,7 +77,18 @@ export function compose(draft: Draft, target: Target): Content[] {
   return join([{ type: 'text', text: seed.text }, ...files, { type: 'text', text: bridge }], message);
 }
 
-const refused: Content = { type: 'text', text: '[A message here was too large to pass on.]' };
+/** A message that was refused for its size is still on the screen, and must not block all that follow it. */
+function withinLimit(messages: Content[][], isLean: boolean): Content[] {
+  let room = isLean ? maxLeanBytes : Number.POSITIVE_INFINITY;
+  const fit = (content: Content[]): Content[] => {
+    const bytes = orUndefined(() => checkSize(content, isLean));
+    if (bytes === undefined || bytes > room)
+      return [{ type: 'text', text: '[A message here was too large to pass on.]' }];
+    room -= bytes;
+    return content;
+  };
+  return messages.toReversed().map(fit).reverse().flat();
+}
 
 const takeOver: Content = {
   type: 'text',

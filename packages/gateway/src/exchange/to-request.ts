@@ -1,9 +1,8 @@
 import { type ChatRequest, type Policy, toContent } from '@opencode-agy/chat';
-import { AgyError, sha256 } from '@opencode-agy/engine';
-import { badRequest } from '../format/failure.ts';
+import { AgyError, checkSize, sha256 } from '@opencode-agy/engine';
+import { badRequest, Failure } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';
 import type { Identity } from './identify.ts';
-import { withinLimit } from './long-messages.ts';
 import type { Offer } from './offer-tools.ts';
 import type { Screen } from './read-screen.ts';
 
@@ -40,10 +39,10 @@ export function toRequest(
   screen: Screen,
   offer: Offer,
 ): Omit<ChatRequest, 'model' | 'directory' | 'signal'> {
-  const { firstUnanswered, results, instructions } = screen;
+  const { entries, firstUnanswered, results, instructions } = screen;
   const id = chatId(identity, screen);
-  if (screen.entries.length === 0) throw badRequest('The request has no message from the user.');
-  const entries = withinLimit(screen.entries, firstUnanswered, screen.lastMessage);
+  if (entries.length === 0) throw badRequest('The request has no message from the user.');
+  checkNewMessage(screen);
   const required = requiredTool(prompt, screen);
   // agy has no setting for it.
   if (required) {
@@ -61,4 +60,14 @@ export function toRequest(
     author: identity.isSubagent ? 'agent' : 'user',
     sends: identity.kind === 'aside' ? 'aside' : undefined,
   };
+}
+
+/** The chat layer checks only the last entry, and one message can be several. */
+function checkNewMessage({ entries, firstUnanswered, lastMessage }: Screen): void {
+  const parts = entries.slice(Math.max(firstUnanswered, lastMessage)).flatMap((entry) => entry.parts);
+  try {
+    checkSize(toContent(parts), true);
+  } catch (error) {
+    throw new Failure(413, 'too-large', (error as Error).message);
+  }
 }
