@@ -43,7 +43,7 @@ export class Chat {
     const { id, history, sends } = request;
     const answered = history.entries.slice(0, history.firstUnanswered);
     if (sends !== 'aside') this.key = id ?? (answered.length > 0 ? this.keyByContent(answered) : undefined);
-    this.bindings = this.key === undefined ? [] : parts.bindings.read(this.key);
+    this.bindings = this.stored();
     this.route = parts.routeFor(request.model, this.bindings);
     this.memory = parts.memoryOf(id);
     this.mayOweResults = id !== undefined && request.tools !== undefined && this.memory.setup === undefined;
@@ -127,7 +127,7 @@ export class Chat {
     const { bindings } = this.parts;
     const lean = Boolean(request.tools?.lean);
     // Read again: a steering message, or another process, may have written since the request came.
-    const stored = bindings.read(key);
+    const stored = this.stored();
     const mayAdopt = stored.length === 0 && !lean && account === defaultAccount && request.history.firstUnanswered > 0;
     const adopted = mayAdopt && !bindings.knows(key) ? request.adopt?.() : undefined;
     if (adopted) {
@@ -141,6 +141,15 @@ export class Chat {
     return bestMatch(stored.filter(isUsable), request.history);
   }
 
+  /**
+   * Without an id, several conversations with this history are as many callers'. Each may hold what is not on the
+   * screen, such as a step's output or the answer to a question, and nothing says which is this caller's.
+   */
+  private stored(): Binding[] {
+    const all = this.key === undefined ? [] : this.parts.bindings.read(this.key);
+    return this.request.id === undefined && all.length > 1 ? [] : all;
+  }
+
   /** Without an id, two callers share a name only if all that either has said and been told is the same. */
   private keyByContent(entries: Entry[], answers = hashAnswers(entries)): string {
     const { directory, instructions } = this.request;
@@ -151,7 +160,7 @@ export class Chat {
     if (match) return 'agy has lost the conversation, or it was left in an unknown state';
     const [latest] = this.bindings;
     if (!latest && this.request.id === undefined)
-      return 'the request names no session, and its history is not one that agy wrote';
+      return 'the request names no session, and its history fits no single conversation';
     if (!latest) return 'no conversation is known for this chat';
     if (latest.account !== account) return 'the account has changed';
     const place = latest.hashes.findIndex((hash, place) => hash !== this.request.history.entries[place]?.hash);

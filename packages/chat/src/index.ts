@@ -3,7 +3,7 @@ export { Chats } from './chats.ts';
 export type { Compaction } from './compact.ts';
 export type { Binding } from './history/bindings.ts';
 export { hashAnswers, hashParts, hashSummary } from './history/hashes.ts';
-export type { AnswerPart, Entry, History, Part } from './history/history.ts';
+export { type AnswerPart, chatBegins, type Entry, type History, type Part } from './history/history.ts';
 export { toContent } from './history/to-content.ts';
 export { checkCallOptions } from './options/call-options.ts';
 export { isAccountName } from './options/check-accounts.ts';

@@ -40,6 +40,24 @@ test('a caller who brings a tool result of their own does not get the conversati
   expect(sim.prompts()[1]).toMatchObject({ remembered: 0, text: expect.stringContaining('Bob') });
 });
 
+test('a caller does not get the conversation of another who was told the same, and gave agy other answers', async () => {
+  const cards = ["Ann's card", "Bob's card"];
+  const rules = [{ when: 'book it', times: 2, steps: [{ ask: 'Which card?', options: cards }, { say: 'Booked.' }] }];
+  const { send, sim } = rig({ rules }, { onQuestion: () => [cards.splice(0, 1)] });
+  await send('book it');
+  await send('book it');
+  await send([user('book it'), assistant('Booked.'), user('With which card?')]);
+  expect(sim.prompts()[2]).toMatchObject({ remembered: 0 });
+});
+
+test.each([undefined, 's'])("a chat that opens with the model's greeting keeps it (session: %s)", async (session) => {
+  const { send, texts } = rig();
+  const opening = [assistant('Hello, your order is 4711.'), user('Where is it?')];
+  const { text } = await send(opening, { session });
+  await send([...opening, assistant(text), user('Thanks')], { session });
+  expect(texts()).toEqual([expect.stringContaining('your order is 4711'), 'Thanks']);
+});
+
 test.each([undefined, 's'])('an edited answer reaches agy (session: %s)', async (session) => {
   const { send, sim } = rig();
   await send('one', { session });

@@ -48,3 +48,6 @@ export type AnswerPart =
   | { type: 'result'; name: string; content: Part[]; byAgy: boolean }
   /** Progress lines, for steps that left no other trace. */
   | { type: 'steps'; text: string };
+
+/** Stands in for the first message of a chat that the model has opened. */
+export const chatBegins: Part = { type: 'text', text: '[The chat begins.]' };

@@ -1,5 +1,5 @@
 import type { LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
-import { type Entry, type History, hashParts, hashSummary, type Part } from '@opencode-agy/chat';
+import { chatBegins, type Entry, type History, hashParts, hashSummary, type Part } from '@opencode-agy/chat';
 import { wakeText } from '../host.ts';
 import * as wording from './host-wording.ts';
 import { readAnswer } from './read-answer.ts';
@@ -42,6 +42,8 @@ export function readHistory(source: Source): { history: History; places: number[
     const message = prompt[index];
     if (!message || message.role === 'system') continue;
     if (message.role !== 'user' || carriesToolMedia(source, index)) {
+      // A program's chat may open with the model's greeting, which needs an entry to stand under.
+      if (!inOpenCode && entries.length === 0) addEntry(index, { parts: [chatBegins], hash: hashParts([chatBegins]) });
       replies.push(message);
       history.firstUnanswered = entries.length;
       history.asksToGoOn = false;
