@@ -68,8 +68,16 @@ export function readCall(modelId: string, request: CallOptions, options: Options
     prompt: hostVersion ? prompt : withPlainFiles(prompt),
     tools,
     mayCallTools: request.toolChoice?.type !== 'none',
-    jsonSchema: responseFormat?.type === 'json' ? (responseFormat.schema ?? { type: 'object' }) : undefined,
+    jsonSchema: schemaOf(responseFormat),
   };
+}
+
+/** With no schema, any JSON value will do. The output's name and description are for the model to read. */
+function schemaOf(format: CallOptions['responseFormat']): object | undefined {
+  if (format?.type !== 'json') return undefined;
+  const { schema, name, description } = format;
+  const descriptions = [description, schema?.description].filter(Boolean).join('\n');
+  return { ...(name && { title: name }), ...schema, ...(descriptions && { description: descriptions }) };
 }
 
 export function withVariant(modelId: string, { agyModelId, variant }: CallSettings, options: Options): string {

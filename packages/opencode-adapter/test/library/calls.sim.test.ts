@@ -87,6 +87,19 @@ describe('structured output', () => {
     expect(await result.output).toEqual({ text: '7' });
   });
 
+  test('with no schema may be a list', async () => {
+    const { provider } = rig(always({ say: 'Here:\n[1, 2]' }));
+    const result = await generateText({ model: provider(model), prompt: 'go', output: Output.json() });
+    expect(result.output).toEqual([1, 2]);
+  });
+
+  test("tells agy the output's name and description", async () => {
+    const { provider, texts } = rig(always({ say: '{}' }));
+    const named = Output.object({ schema: z.object({}), name: 'Invoice', description: 'Sums are in cents.' });
+    await generateText({ model: provider(model), prompt: 'go', output: named });
+    expect(texts()[0]).toMatch(/"title":"Invoice".*"description":"Sums are in cents."/);
+  });
+
   test('that cannot be mended is thrown once, typed', async () => {
     const { provider, texts } = rig(always({ say: 'No.' }));
     const error = await generateText({ model: provider(model), prompt: 'go', output }).catch(findAgyError);
