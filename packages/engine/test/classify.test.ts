@@ -53,6 +53,7 @@ const byKind: Partial<Record<AgyErrorKind, string[]>> = {
     'Eligibility check failed: UNAVAILABLE (code 503): The service is currently unavailable.',
     'Our servers are experiencing high traffic right now, please try again in a minute.',
     'RESOURCE_EXHAUSTED (code 429): No capacity available for model gemini-4-neon on the server',
+    withKey(429, 'RESOURCE_EXHAUSTED', 'Resource exhausted. Please try again later.'),
     withKey(503, 'UNAVAILABLE', 'This model is currently experiencing high demand.'),
     withKey(504, 'DEADLINE_EXCEEDED', 'Deadline expired before operation could complete.'),
   ],
@@ -88,6 +89,8 @@ const byKind: Partial<Record<AgyErrorKind, string[]>> = {
   'signed-out': [
     texts.badKey,
     texts.expiredToken,
+    'oauth2: "invalid_grant" "Token has been expired or revoked."',
+    'google: could not find default credentials',
     'Authentication expired. Please log back in.',
     'Error: Please sign in to view available models.',
     'GEMINI_API_KEY is not set; pass an API key in _meta.apiKey',
@@ -96,6 +99,7 @@ const byKind: Partial<Record<AgyErrorKind, string[]>> = {
   ],
   'unknown-model': [
     'Unknown model ID: x',
+    withKey(404, 'NOT_FOUND', 'Publisher Model `projects/p/publishers/google/models/gemini-0` not found.'),
     'The requested model was not found, or your project does not have access to it.',
     withKey(404, 'NOT_FOUND', 'models/gemini-0 is not found for API version v1beta.'),
   ],

@@ -85,7 +85,9 @@ export const knownFailures: KnownFailure[] = [
   },
   {
     statuses: [429],
-    subject: /no capacity available|experiencing high (traffic|demand)|model is overloaded/i,
+    // The last is how Vertex AI says that a model's shared capacity is taken.
+    subject:
+      /no capacity available|experiencing high (traffic|demand)|model is overloaded|resource exhausted\. please try/i,
     ...noRoom,
   },
   {
@@ -142,11 +144,12 @@ export const knownFailures: KnownFailure[] = [
     fix: `${runAgy}, and follow the link that it shows.`,
   },
   { statuses: [401], ...signedOut },
+  { statuses: [400], subject: /\binvalid_grant\b|could not find default credentials/i, ...signedOut },
   { statuses: [], subject: /authentication (required|failed|expired)|please sign in/i, ...signedOut },
   {
     statuses: [400, 403, 404],
     subject:
-      /unknown model|not recognized as a known model|model.{0,200} (was|is) not found|model.{0,80} is no longer available/i,
+      /unknown model|not recognized as a known model|model.{0,200}( was| is|`) not found|model.{0,80} is no longer available/i,
     kind: 'unknown-model',
     what: 'agy does not know this model, or the account cannot use it',
     fix: 'Pick one that `opencode-agy models` lists.',
