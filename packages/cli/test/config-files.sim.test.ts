@@ -30,6 +30,7 @@ describe('setup adds only its entry, and --remove gives back the same bytes', ()
     ['no list', '{\n  "model": "{env:M}"\n}\n', `{\n  "model": "{env:M}",\n  "plugin": [${ours}]\n}\n`],
     ['an empty list', '{ "plugin": [ ] }', `{ "plugin": [${ours} ] }`],
     ['a variable outside quotes', '{"n": {env:N}, "plugin": ["a"]}', `{"n": {env:N}, "plugin": ["a", ${ours}]}`],
+    ['two lists', '{"plugin": ["a"], "plugin": ["b"]}', `{"plugin": ["a"], "plugin": ["b", ${ours}]}`],
     ['an empty file', '', filled],
     ['only a comment', '// later\n', `// later\n${filled}`],
   ])('%s', async (_, before, after) => {

@@ -4,7 +4,15 @@ import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { realPath } from '@opencode-agy/engine';
 import type { ConfigSource } from '@opencode-agy/opencode-adapter';
 import { writeFileSync } from 'atomically';
-import { type JsonArray, type JsonObject, type JsonValue, type Node, parse, type RootNode } from 'jsonc-morph';
+import {
+  type JsonArray,
+  type JsonObject,
+  type JsonValue,
+  type Node,
+  type ObjectProp,
+  parse,
+  type RootNode,
+} from 'jsonc-morph';
 import { badInput } from '../errors/errors.ts';
 import { isTuiConfig, type JsonPath } from './plugin-entries.ts';
 
@@ -77,7 +85,7 @@ export class ConfigFile {
   remove(path: JsonPath, keep = 0): void {
     const key = path.at(-1);
     const parent = this.find(path.slice(0, -1));
-    const member = typeof key === 'number' ? this.find(path) : parent?.asObject()?.get(key ?? '');
+    const member = typeof key === 'number' ? this.find(path) : propertyOf(parent, key);
     if (!member) return;
     member.remove();
     const isEmpty = /^[[{]\s*[\]}]$/.test(String(parent));
@@ -112,7 +120,7 @@ export class ConfigFile {
 
   private find(path: JsonPath): Node | undefined {
     return path.reduce<Node | undefined>(
-      (node, key) => (typeof key === 'number' ? node?.asArray()?.elements()[key] : node?.asObject()?.get(key)?.value()),
+      (node, key) => (typeof key === 'number' ? node?.asArray()?.elements()[key] : propertyOf(node, key)?.value()),
       this.root.value(),
     );
   }
@@ -126,3 +134,10 @@ export class ConfigFile {
     throw badInput(`"${path.join('.')}" in ${this.path} must be ${rule}. The file was left as it is.`);
   }
 }
+
+/** Of a key that is written twice, OpenCode reads the last. */
+const propertyOf = (node: Node | undefined, key: string | undefined): ObjectProp | undefined =>
+  node
+    ?.asObject()
+    ?.properties()
+    .findLast((property: ObjectProp) => property.name()?.decodedValue() === key);
