@@ -63,3 +63,10 @@ test('a key that is in the wrong place in the config is not repeated', async () 
   user.setOptions({ accounts: { work, short: '{env:WORK_KEY}', named: { ...work, apiKeyEnv: '{env:WORK_KEY}' } } });
   await runAll(user, ['doctor', 'doctor --json', 'accounts list', 'models']);
 });
+
+test("a key in a proxy's address is not listed", async () => {
+  const user = createUser({}, { env });
+  const baseUrl = 'https://me:{env:WORK_KEY}@proxy.invalid/v1?key={env:WORK_KEY}';
+  user.setOptions({ accounts: { work: { ...work, baseUrl } } });
+  expect((await user.json('accounts', 'list'))[1].baseUrl).toBe('https://proxy.invalid/v1');
+});

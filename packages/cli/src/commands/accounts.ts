@@ -33,7 +33,10 @@ export async function list({ json }: { json?: boolean }): Promise<void> {
     ...resolveAccount(config, name),
     routes: Object.keys(config.routes).filter((glob) => config.routes[glob] === name),
   }));
-  if (json) return printJson(accounts.map(({ apiKey: _, guest: __, ...shown }) => shown));
+  if (json)
+    return printJson(
+      accounts.map(({ apiKey: _, guest: __, baseUrl, ...shown }) => ({ ...shown, baseUrl: withoutLogin(baseUrl) })),
+    );
   printList(
     ['account', 'auth', 'credential', 'automation', 'routes'],
     accounts.map((account) => [
@@ -65,3 +68,6 @@ function credential({ auth, apiKey, apiKeyEnv, project }: Account): string {
   if (auth === 'enterprise') return 'Google Cloud';
   return apiKeyEnv ? `$${apiKeyEnv}${apiKey ? '' : ' (not set)'}` : '/connect';
 }
+
+/** A proxy's address can hold a password before its host, or a key in its query. */
+const withoutLogin = (url: string | undefined): string | undefined => url?.replace(/(?<=\/\/)[^/]*@|\?.*/g, '');
