@@ -2,8 +2,12 @@
 import { exitCodes } from './errors/exit-codes.ts';
 import { createProgram } from './program.ts';
 
-// `opencode-agy models | head -1` closes the pipe early.
-process.stdout.on('error', () => process.exit());
+process.stdout.on('error', ({ code }: NodeJS.ErrnoException) => {
+  // `opencode-agy models | head -1` closes the pipe early.
+  if (code === 'EPIPE') process.exit();
+  console.error(`The output could not be written (${code}).`);
+  process.exit(exitCodes.failed);
+});
 
 try {
   await createProgram().parseAsync();

@@ -1,8 +1,10 @@
-import { appendFileSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { frame, toLine } from '../../chat/src/history/record.ts';
 import { logRequest } from '../../engine/src/usage/request-log.ts';
-import { createUser, type User } from './user.ts';
+import { cli, createUser, type User } from './user.ts';
 
 const noon = Date.parse('2027-01-01T12:00:00Z');
 const toFlash =
@@ -55,6 +57,30 @@ function withConversations(): User & { path: string } {
   store(agyDir, 'bbbb-1', [prompt('Draw a logo'), answer('Drawn.')], 'antigravity');
   return { ...user, path };
 }
+
+describe('a search in a conversation that was seeded from a chat', () => {
+  const user = createUser();
+  const record = frame('You are joining a chat that has already begun.', [
+    toLine({ role: 'user', text: 'Hello' }),
+    toLine({ role: 'assistant', text: 'Open C:\\café' }),
+  ]);
+  store(join(user.home, '.gemini'), 'seeded', [prompt(`${record}\nThe new message follows.\nAnd then?`)]);
+
+  test.each([
+    ['C:\\café', 1],
+    ['cafe\u0301', 1],
+    ['JSON', 0],
+  ])('sees what the user saw: %s', async (word, found) => {
+    expect(await user.json('conversations', 'list', word)).toHaveLength(found);
+  });
+});
+
+test.skipIf(!existsSync('/dev/full'))('an export that the disk refuses is a failure', () => {
+  const { env, project: cwd } = withConversations();
+  const script = '"$0" "$1" conversations export aaaa-1 > /dev/full';
+  const ended = spawnSync('sh', ['-c', script, process.execPath, cli], { cwd, env, encoding: 'utf8' });
+  expect(ended).toMatchObject({ status: 1, stderr: expect.stringContaining('ENOSPC') });
+});
 
 describe('conversations list', () => {
   const user = withConversations();

@@ -17,8 +17,8 @@ export const storedOf = ({ config }: Engine, { id, account, app }: PastRef): Sto
 });
 
 /** A conversation as its user saw it: the earlier chat that a seed carried is messages again. */
-export function readPast(engine: Engine, conversation: PastRef): PastEntry[] {
-  return readConversation(storedOf(engine, conversation)).flatMap((entry) => {
+export function readPast(engine: Engine, conversation: PastRef, read = readConversation): PastEntry[] {
+  return read(storedOf(engine, conversation)).flatMap((entry) => {
     if (entry.role !== 'user') return entry;
     const { earlier, text } = splitPrompt(entry.text);
     return [...earlier.flatMap((item) => toEntry(item, entry.at)), { ...entry, text }];

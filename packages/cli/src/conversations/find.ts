@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type Chats, listPast, nameOf, type PastConversation, storedOf } from '@opencode-agy/chat';
+import { type Chats, listPast, nameOf, type PastConversation, readPast, storedOf } from '@opencode-agy/chat';
 import { isInside, mentionsFolder, oneLine, readWords, realPath } from '@opencode-agy/engine';
 import { badInput } from '../errors/errors.ts';
 
@@ -12,7 +12,7 @@ interface Search {
 
 /** The newest that match. A transcript is read only when the listing does not settle the matter. */
 export async function search(chats: Chats, { words, folder, accounts, limit }: Search): Promise<PastConversation[]> {
-  const wanted = words.map((word) => word.toLowerCase());
+  const wanted = words.map(fold);
   const folders = folder === undefined ? undefined : [...new Set([resolve(folder), realPath(resolve(folder))])];
   const isFiltered = wanted.length > 0 || folders !== undefined;
   const found: PastConversation[] = [];
@@ -23,13 +23,16 @@ export async function search(chats: Chats, { words, folder, accounts, limit }: S
     const isIn = (path: string): boolean =>
       directory ? isInside(path, directory) : mentionsFolder(storedOf(chats.engine, conversation), path);
     if (folders?.some(isIn) === false) continue;
-    const missing = wanted.filter((word) => !title.toLowerCase().includes(word));
-    const said = missing.length > 0 ? readWords(storedOf(chats.engine, conversation)) : [];
-    const texts = said.map(({ text }) => text.toLowerCase());
+    const missing = wanted.filter((word) => !fold(title).includes(word));
+    const said = missing.length > 0 ? readPast(chats.engine, conversation, readWords) : [];
+    const texts = said.map(({ text }) => fold(text));
     if (missing.every((word) => texts.some((text) => text.includes(word)))) found.push(conversation);
   }
   return found;
 }
+
+/** An accented letter can be one character or two. */
+const fold = (text: string): string => text.normalize().toLowerCase();
 
 /** The one conversation whose id is, or begins with, `start`. */
 export async function findById(chats: Chats, start: string): Promise<PastConversation> {
