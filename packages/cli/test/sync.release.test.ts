@@ -89,6 +89,27 @@ describe.concurrent('sync', () => {
     expect(existsSync(user.agyConfig)).toBe(false);
   });
 
+  test.each([
+    [{ permission: 'ask' }, false],
+    [{ permission: { '*': 'deny' } }, false],
+    [{ tools: { skill: false } }, false],
+    [{ agent: { plan: { permission: { skill: { 'dep*': 'deny' } } } } }, false],
+    [{ permission: { '*': 'ask', skill: 'allow' } }, true],
+    [{ agent: { reader: { permission: { '*': 'deny', read: 'allow' } } } }, true],
+  ])('under %j, whether a skill is linked is %s', async (config, isLinked) => {
+    const user = userWith(config);
+    user.write(skill('deploy'), 'skills/deploy/SKILL.md');
+    await user.sync();
+    expect(existsSync(join(user.agyConfig, 'skills', 'deploy'))).toBe(isLinked);
+  });
+
+  test("a password among a server's arguments is announced, and not shown", async () => {
+    const server = (...args: string[]) => ({ type: 'local', command: ['db-server', ...args] });
+    const { stdout } = await userWith({ mcp: { a: server('--pass', 'hunter2'), b: server('-phunter2') } }).sync();
+    expect(stdout).not.toContain('hunter2');
+    expect(stdout).toContain('a (its arguments); b (its arguments)');
+  });
+
   test("follows a change, a removal and a disabling, and leaves the user's entries alone", async () => {
     const user = userWith({ mcp: { changed: local, removed: local, disabled: local, edited: local, theirs: local } });
     const theirs = { command: 'their-own' };

@@ -32,7 +32,7 @@ const schema = z.discriminatedUnion('type', [
   }),
 ]);
 
-const looksSecret = /key|token|secret|passw|bearer|:\/\/[^/]*@|\w{24}/i;
+const looksSecret = /key|token|secret|pass|pwd|auth|credential|bearer|^-p.|:\/\/[^/]*@|\w{24}/i;
 
 /** One of OpenCode's servers in agy's terms, or why there is none. */
 export function convertServer(server: HostServer, project?: string): Server | Skipped {

@@ -22,20 +22,32 @@ export function wantedSkills({ sources, version }: UserConfig): Wanted<string> {
   return wanted;
 }
 
-/** By the last of the user's rules for `skill` that matches, in either host's spelling. */
+/** Every agent must be free to use it, since agy offers its own skills to all of them. */
 function isAllowed(id: string, sources: ConfigSource[]): boolean {
-  const rules = sources
+  const configs = sources
     .filter(({ scope }) => scope !== 'project')
-    .flatMap(({ config: { permission, permissions } }): [unknown, unknown][] => {
-      const given = isObject(permission) ? (permission.skill ?? {}) : {};
-      const listed = [permissions]
-        .flat()
-        .filter(isObject)
-        .filter(({ action }) => action === 'skill');
-      return [
-        ...Object.entries(isObject(given) ? given : { '*': given }),
-        ...listed.map(({ resource, effect }): [unknown, unknown] => [resource, effect]),
-      ];
-    });
-  return (rules.findLast(([pattern]) => matches(String(pattern), id))?.[1] ?? 'allow') === 'allow';
+    .map(({ config }): Record<string, unknown> => ({ ...config }));
+  const agents = configs.flatMap(({ agent, agents }) => [agent, agents].filter(isObject).flatMap(Object.values));
+  const allows = (rules: Rule[]): boolean =>
+    (rules.findLast(([tool, pattern]) => matches(String(tool), 'skill') && matches(String(pattern), id))?.[2] ??
+      'allow') === 'allow';
+  // An agent that has no tools but a few is no word on this skill.
+  const aboutSkills = (agent: Record<string, unknown>): Rule[] => rulesIn(agent).filter(([tool]) => tool === 'skill');
+  return allows(configs.flatMap(rulesIn)) && agents.filter(isObject).map(aboutSkills).every(allows);
+}
+
+type Rule = [tool: unknown, pattern: unknown, effect: unknown];
+
+/** In either host's spelling, weakest first. */
+function rulesIn({ tools, permission, permissions }: Record<string, unknown>): Rule[] {
+  const entries = (given: unknown): [string, unknown][] =>
+    isObject(given) ? Object.entries(given) : given === undefined ? [] : [['*', given]];
+  return [
+    ...entries(tools).map(([tool, isOn]): Rule => [tool, '*', isOn ? 'allow' : 'deny']),
+    ...entries(permission).flatMap(([tool, given]) => entries(given).map((rule): Rule => [tool, ...rule])),
+    ...[permissions]
+      .flat()
+      .filter(isObject)
+      .map(({ action, resource, effect }): Rule => [action, resource, effect]),
+  ];
 }
