@@ -38,6 +38,14 @@ describe('on a clean home', () => {
     });
   });
 
+  test('with an API key beside a sign-in, marks the models that the key lacks', async () => {
+    const user = createUser({}, { env: { MY_KEY: 'secret' } });
+    await user.run('setup', '--api-key-env', 'MY_KEY');
+    const { stdout } = await user.run('models');
+    expect(stdout).toContain('\tClaude Opus 5.5 (not on key)\t');
+    expect(stdout).toContain('agy/gemini-3.8-flash\tGemini 3.8 Flash\t');
+  });
+
   test.each([
     ['missing', {}, { AGY_PATH: '/nowhere/agy' }, 3, 'agy was not found'],
     ['signed out', { signedOut: true }, {}, 4, 'not signed in'],

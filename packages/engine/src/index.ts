@@ -21,7 +21,7 @@ export {
   pickModel,
   seesImages,
 } from './catalog/families.ts';
-export { type Route, route, unrouted } from './catalog/route.ts';
+export { type Route, route, routedName, unrouted } from './catalog/route.ts';
 export { checkAccount, usesKeyring } from './check-account.ts';
 export type { AccountOptions } from './config/account-options.ts';
 export {

@@ -125,6 +125,11 @@ describe('routes', () => {
     expect(arrivals()).toEqual([`one/${flash}`, 'two/gemini-4-neon', `default/${claude}`, `two/${flash}`]);
   });
 
+  test('to an account that lacks the model give an error that names the account', async () => {
+    const { ask } = start({}, { routes: { '*': 'one' } });
+    await expect(ask(claude, 'hello')).rejects.toThrow('on the account "one"');
+  });
+
   test('leave a chat on its account and in its conversation when they change', async () => {
     const { sim, chat, open, arrivals } = start({}, { routes: { '*': 'one' } });
     await chat(flash, 'first');

@@ -1,4 +1,12 @@
-import { AgyError, defaultAccount, type Engine, groupFamilies, type Model, resolveAccount } from '@opencode-agy/engine';
+import {
+  AgyError,
+  defaultAccount,
+  type Engine,
+  groupFamilies,
+  type Model,
+  resolveAccount,
+  routedName,
+} from '@opencode-agy/engine';
 import { configModels } from '@opencode-agy/opencode-adapter';
 import { openEngine, selectAccounts } from '../config/user-config.ts';
 import { paint, print, printJson, printList, warn } from '../terminal/output.ts';
@@ -55,7 +63,8 @@ async function listAll(engine: Engine, accounts: string[], refresh?: boolean): P
     for (const { id, name, efforts, defaultId } of groupFamilies(listed)) {
       const variants = Object.keys(efforts);
       const defaultVariant = variants.find((variant) => efforts[variant] === defaultId);
-      rows.push({ id: `agy/${prefixOf(account)}${id}`, name, account, variants, defaultVariant });
+      const shown = account === defaultAccount ? routedName(engine.config, engine.catalog, { id, name }) : name;
+      rows.push({ id: `agy/${prefixOf(account)}${id}`, name: shown, account, variants, defaultVariant });
     }
   }
   if (rows.length === 0) throw [...failures.values()][0];

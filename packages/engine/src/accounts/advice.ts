@@ -8,6 +8,10 @@ import { accountFlags } from './account-home.ts';
 /** Makes an error's advice fit the account. Plain `agy` opens the default account, and would sign that one in. */
 export function withAdviceFor(account: Account, cause: unknown): AgyError {
   const error = AgyError.from(cause);
+  if (error.kind === 'unknown-model' && account.name !== defaultAccount) {
+    const what = error.what.replace('this account', `the account "${account.name}"`);
+    return new AgyError({ ...error, what, cause: error.cause });
+  }
   const { guest } = account;
   if ((account.name === defaultAccount && !guest) || !error.fix?.startsWith(runAgy)) return error;
   const flags = accountFlags(account);

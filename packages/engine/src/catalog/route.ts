@@ -1,7 +1,8 @@
 import picomatch from 'picomatch';
 import { defaultAccount } from '../accounts/account.ts';
 import type { EngineConfig } from '../config/config.ts';
-import { familyOf } from './families.ts';
+import type { Catalog } from './catalog.ts';
+import { familyOf, type Model } from './families.ts';
 
 export interface Route {
   account: string;
@@ -25,6 +26,13 @@ export function route(config: EngineConfig, id: string, stayOn?: string): Route 
     ) ?? [];
   if (stayOn && stayOn !== routed) return { account: stayOn, model, reason: 'the chat stays on its account' };
   return { account: routed, model, reason: glob ? `route ${glob}` : unrouted };
+}
+
+/** The name under which to offer a family of the default account's. A route can lead to an account that lacks it. */
+export function routedName(config: EngineConfig, catalog: Catalog, { id, name }: Model): string {
+  const { account, model } = route(config, id);
+  const listed = model && account !== defaultAccount ? catalog.cached(account)?.models : undefined;
+  return listed?.every((other) => familyOf(other.id) !== id) ? `${name} (not on ${account})` : name;
 }
 
 /** Where to go, in order, when the quota of `from` is spent. Never to another personal sign-in. */

@@ -7,6 +7,7 @@ import {
   familyOf,
   groupFamilies,
   type Model,
+  routedName,
   seesImages,
 } from '@opencode-agy/engine';
 
@@ -25,10 +26,11 @@ const outputLimit = 32_000;
 export function pickerModels(catalog: Catalog, options: Options, named: string[]): Record<string, PickerModel> {
   const entries: Record<string, Pick<PickerModel, 'name' | 'variants'>> = {};
   for (const account of accountNames(options)) {
-    const [prefix, suffix] = account === defaultAccount ? ['', ''] : [`${account}/`, ` (${account})`];
     const listed = configModels(catalog.cached(account)?.models ?? []);
-    for (const [id, { name, variants = {} }] of Object.entries(listed))
-      entries[prefix + id] = { name: name + suffix, variants };
+    for (const [id, { name, variants = {} }] of Object.entries(listed)) {
+      if (account === defaultAccount) entries[id] = { name: routedName(options, catalog, { id, name }), variants };
+      else entries[`${account}/${id}`] = { name: `${name} (${account})`, variants };
+    }
   }
   for (const id of named) entries[id] ??= { name: id, variants: anyEffort(bareId(id)) };
   for (const id of Object.keys(options.models)) entries[id] ??= { name: id, variants: {} };
