@@ -5,7 +5,7 @@ import { flash, useServer } from './rig.ts';
 describe.each(hosts)("agy's work on the screen of $name", (host) => {
   const rig = useServer(host, () => ({
     files: { 'cart.js': 'a - b\n', 'tax.js': 'ten\n' },
-    config: { permission: { bash: { 'echo asked': 'ask' } } },
+    config: { permission: { bash: { 'echo asked': 'ask', 'rm *': 'deny' } } },
   }));
 
   /** The stored parts of a chat's answers, in the order in which the host draws them. */
@@ -44,6 +44,12 @@ describe.each(hosts)("agy's work on the screen of $name", (host) => {
     expect((await chat.messages()).flatMap(({ tools }) => tools)).toMatchObject([
       { name: host.shellTool, status: 'completed', output: 'asked' },
     ]);
+  });
+
+  test('a denied step is reported once, by its card', async () => {
+    const run = rig.box.prompt(rig.on('remove', { run: 'rm cart.js' }, { say: 'ok' }), { model: flash });
+    const { stdout, stderr } = await run;
+    expect((stdout + stderr).match(/Denied \w+/g)).toEqual(['Denied by']);
   });
 
   test.runIf(host.major === 1)('equal steps in a row raise no prompt, and their cards have no number', async () => {

@@ -61,7 +61,7 @@ async function decide({ step, signal, respond }: PermissionRequest, supervisor: 
   supervisor.emit({ type: 'judging', step });
   const verdict = await supervisor.policy.decide(step, signal);
   const text = !verdict.allow && !signal.aborted && denialNotice(step, verdict);
-  if (text) supervisor.emit({ type: 'notice', text });
+  if (text) supervisor.emit({ type: 'notice', text, denied: step });
   if (verdict.allow) await supervisor.gap?.admit(step);
   respond(verdict);
 }

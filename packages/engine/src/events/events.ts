@@ -10,7 +10,7 @@ export type TurnEvent =
   /** A line for the progress log, such as a wait and its reason. */
   | { type: 'progress'; text: string }
   /** Something that the user has to see. A `standing` one stays true, and need not be shown on every turn. */
-  | { type: 'notice'; text: string; standing?: boolean }
+  | { type: 'notice'; text: string; standing?: boolean; denied?: Step }
   /** Sent when a step starts and when it ends. */
   | { type: 'step'; step: Step }
   /** The step went ahead, or is going ahead, with no verdict: agy ran no hook, and did not ask. */

@@ -53,6 +53,11 @@ export class Cards {
     for (const { step } of this.open.values()) this.end(step, out);
   }
 
+  /** A subagent's step gets its card only later, from the transcript. */
+  showsAtOnce(step: Step): boolean {
+    return !step.subagent && this.wants(step);
+  }
+
   private wants({ action, internal }: Step): boolean {
     return !internal && kindsShown[this.display.toolCards].includes(action.kind);
   }

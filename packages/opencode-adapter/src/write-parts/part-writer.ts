@@ -76,11 +76,11 @@ export class PartWriter {
   }
 
   /** Both hosts collapse reasoning and hide warnings, so a notice goes to both of those and to the host as well. */
-  notice(text: string): void {
+  notice(text: string, { isOnCard = false } = {}): void {
     const line = oneLine(text, 1000);
     this.line(line.startsWith('⟲') ? line : `⚑ ${line}`);
     this.warn({ type: 'other', message: line });
-    this.audience.notify(line);
+    if (!isOnCard) this.audience.notify(line);
   }
 
   warn(warning: SharedV3Warning): void {

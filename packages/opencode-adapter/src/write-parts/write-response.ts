@@ -98,7 +98,7 @@ class TurnWriter {
           ? out.heading(plainText(event.text))
           : out.line(plainText(event.text));
       case 'notice':
-        return out.notice(event.text);
+        return out.notice(event.text, { isOnCard: event.denied && this.cards.showsAtOnce(event.denied) });
       case 'step':
         this.hasEndedStep ||= event.step.status !== 'running';
         out.line(stepLine(event.step));
