@@ -24,6 +24,8 @@ export function toContent(parts: Part[], { noImages, stagePdf, notice }: Attachm
   };
   return parts.map((part): Content => {
     if (part.type === 'text') return { type: 'text', text: part.text };
+    if (part.type === 'withheld' && !stagePdf && /\.pdf$/i.test(part.filename ?? ''))
+      return leaveOut(part.filename, noPdfs);
     if (part.type === 'withheld') return leaveOut(part.filename, part.isImage ? noImages : undefined);
     if (isPdf(part))
       return stagePdf && !oversize(part) ? linkTo(part, stagePdf) : leaveOut(part.filename, oversize(part) ?? noPdfs);
