@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hosts, startOtherProvider, until } from './harness/index.ts';
-import { useServer } from './rig.ts';
+import { flash, useServer } from './rig.ts';
 
 const other = await startOtherProvider();
 afterAll(() => other.close());
@@ -41,5 +41,28 @@ describe.each(hosts)("agy's own commands in $name", (host) => {
     const shown = host.major === 1 ? chat.messages() : rig.server.request('GET', `/api/session/${chat.id}/inbox`);
     expect(JSON.stringify(await shown)).toContain('/agy:plan needs an Antigravity model');
     expect(other.requests).toEqual([]);
+  });
+
+  test('typed again on an agy model, it runs, and agy hears nothing of the refusal', async () => {
+    const { chat, heard } = await rig.chat({ model: 'other/model' });
+    await chat.command('agy:plan', 'a cart').catch(() => {});
+    await chat.send('hello', { model: flash });
+    await chat.command('agy:plan', 'a cart');
+    expect(heard().map(({ text }) => text)).toEqual(['hello', '/plan a cart']);
+  });
+
+  test("one runs after the user's own !command, which agy hears too", async () => {
+    const { chat } = await rig.chat();
+    await chat.shell('echo by hand');
+    await chat.command('agy:plan', 'a till');
+    expect(rig.sim.received('command').at(-1)?.text).toMatch(/^\/plan a till.*by hand/s);
+  });
+
+  test('/agy:compact is answered, and the next message is heard in the same conversation', async () => {
+    const { chat, heard } = await rig.chat();
+    await chat.send('one');
+    expect((await chat.command('agy:compact')).text).toContain('compacted');
+    await chat.send('two');
+    expect(heard().map(({ text }) => text)).toEqual(['one', 'two']);
   });
 });

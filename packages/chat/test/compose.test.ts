@@ -15,6 +15,7 @@ function composed(history: History, { isNew = false, ...draft }: Partial<Draft> 
     {
       isNew,
       fit: (parts) => parts,
+      merge: (messages) => messages.flat(),
       join: (...both) => both.flat(),
       nameOf: (path) => path,
       stage: (text) => `/staged/${staged.push(text)}.txt`,
@@ -148,4 +149,10 @@ test('a record in parts has every character once, and no part over the budget', 
     ).toBe(texts.join(''));
   };
   fc.assert(fc.property(hostileTexts, budgets, holds), { seed: 5, numRuns: 30 });
+});
+
+test('a PDF that the client kept back is explained by the model, and not by its type', () => {
+  const history = screen(['read this']);
+  history.entries[0]?.parts.push({ type: 'withheld', filename: 'a.pdf', isImage: false });
+  expect(composed(history, { isNew: true, readsFiles: false }).notices).toContain('cannot read a PDF with this model');
 });

@@ -279,6 +279,29 @@ describe('what the user sends', () => {
     expect(texts().at(-1)).toBe('Message:\n/usr is full');
   });
 
+  test("agy's silent /compact gets an answer, and the conversation goes on", async () => {
+    const { send, texts } = rig();
+    const session = 'ses_1';
+    await send('one', { session });
+    const chat = [user('one'), assistant('echo: one'), user('/compact')];
+    const { text } = await send(chat, { session });
+    expect(text).toBe('agy has compacted its own copy of the chat.');
+    await send([...chat, assistant(text), user('two')], { session });
+    expect(texts()).toEqual(['one', 'two']);
+  });
+
+  test('a /compact that has no answer does not swallow the next message', async () => {
+    const { send } = rig();
+    expect((await send([user('/compact'), user('two')])).text).toBe('echo: two');
+  });
+
+  test("one of agy's commands still runs after a message that is waiting", async () => {
+    const { send, sim } = rig();
+    await send('hello');
+    await send([user('I ran ls'), user('/plan a cart')]);
+    expect(sim.received('command')).toMatchObject([{ name: 'plan', text: expect.stringContaining('I ran ls') }]);
+  });
+
   test("one of agy's commands still runs when the chat has to be seeded first", async () => {
     const { send, sim, texts } = rig();
     await send('hello');

@@ -39,10 +39,8 @@ export function compose(draft: Draft, target: Target): Content[] {
   const stage = draft.readsFiles ? (text: string) => target.nameOf(target.stage(text)) : undefined;
   const stagePdf = draft.readsFiles && seesImages(target.model?.id) ? target.stage : undefined;
   const unsent = [draft.unheard, ...history.entries.slice(firstNew).map((entry) => entry.parts)];
-  const input = withinLimit(
-    unsent.map((parts) => toContent(parts, { ...draft, stagePdf })),
-    !draft.readsFiles,
-  );
+  const contents = unsent.map((parts) => toContent(parts, { ...draft, stagePdf }));
+  const input = target.merge(withinLimit(contents, !draft.readsFiles));
   // Where no file can hold the rest of a record, it goes with the message, in as many prompts as the two need.
   const fitMessage = stage ? target.fit : (content: Content[]) => content;
   const join: Target['join'] = stage ? target.join : (record, message) => target.fit([...record, ...message]);
@@ -78,7 +76,7 @@ export function compose(draft: Draft, target: Target): Content[] {
 }
 
 /** A message that was refused for its size is still on the screen, and must not block all that follow it. */
-function withinLimit(messages: Content[][], isLean: boolean): Content[] {
+function withinLimit(messages: Content[][], isLean: boolean): Content[][] {
   let room = isLean ? maxLeanBytes : Number.POSITIVE_INFINITY;
   const fit = (content: Content[]): Content[] => {
     const bytes = orUndefined(() => checkSize(content, isLean));
@@ -87,7 +85,7 @@ function withinLimit(messages: Content[][], isLean: boolean): Content[] {
     room -= bytes;
     return content;
   };
-  return messages.toReversed().map(fit).reverse().flat();
+  return messages.toReversed().map(fit).reverse();
 }
 
 const takeOver: Content = {

@@ -1,5 +1,8 @@
 import type { Content } from './events.ts';
 
+/** It takes no arguments, so agy would drop whatever follows it in a prompt. */
+export const compactCommand = 'compact';
+
 /** The word after a leading slash, which agy would run as a command. */
 export function leadingCommand(content: Content[]): string | undefined {
   const first = content.find((part) => part.type === 'text');

@@ -1,6 +1,7 @@
 import { AgyError } from '../errors/agy-error.ts';
 import type { Content } from '../events/events.ts';
 import { afterCut, afterDenial } from '../events/follow-ups.ts';
+import { compactCommand, leadingCommand } from '../events/literal-slash.ts';
 import type { Reply } from '../transport/transport.ts';
 import type { Delivery } from './delivery.ts';
 import type { Message, Messages } from './messages.ts';
@@ -36,7 +37,7 @@ export async function converse(reader: TurnReader, first: Message, messages?: Me
       if (content) messages?.noteFollowUp();
       message = joined(content, late.splice(0, late.some(({ rest }) => rest) ? 1 : late.length));
     }
-    if (messages && !spec.command) concludeSilence(reader);
+    if (messages && !spec.command) concludeSilence(reader, first);
     reader.leaveJobsRunning();
     return 'done';
   } catch (error) {
@@ -85,8 +86,11 @@ class FollowUps {
   }
 }
 
-function concludeSilence({ turn, hasSpoken, hasActed, denial }: TurnReader): void {
+function concludeSilence({ turn, hasSpoken, hasActed, denial }: TurnReader, { content, rest }: Message): void {
   if (hasSpoken || denial || turn.result.isCut) return;
+  // agy says nothing to this command, and a message with no answer would be sent again.
+  if (leadingCommand(rest?.at(-1) ?? content) === compactCommand)
+    return turn.emit({ type: 'text', text: 'agy has compacted its own copy of the chat.' });
   if (!hasActed)
     throw new AgyError({
       kind: 'failed',

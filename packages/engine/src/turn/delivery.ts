@@ -26,6 +26,8 @@ export interface Target {
    * message's start, and the rest follows in further prompts. `reserve` bytes stay free.
    */
   fit(content: Content[], reserve?: number): Content[];
+  /** Messages that have waited, oldest first, as one. If the newest is one of agy's commands, it still counts. */
+  merge(messages: Content[][]): Content[];
   /** Both as one prompt, unless the message is one of agy's commands, which count only at the start of their own. */
   join(background: Content[], message: Content[]): Content[];
   /** Writes a file for agy to read, and returns its path. */

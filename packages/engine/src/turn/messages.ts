@@ -2,7 +2,7 @@ import { cachedCommands } from '../catalog/commands.ts';
 import { type Conversations, checkSize, messageBudget } from '../conversations/conversations.ts';
 import type { Content } from '../events/events.ts';
 import { moreFollows } from '../events/follow-ups.ts';
-import { leadingCommand } from '../events/literal-slash.ts';
+import { asPlainMessage, compactCommand, leadingCommand } from '../events/literal-slash.ts';
 import type { Conversation, ConversationSpec } from '../transport/transport.ts';
 import { pathForAgy } from '../wsl/guest.ts';
 import type { Delivery } from './delivery.ts';
@@ -70,6 +70,7 @@ export class Messages {
       isNew,
       model,
       fit,
+      merge: (messages) => this.merge(messages.filter((message) => message.length > 0)),
       join: (background, message) =>
         background.length > 0 && this.isCommand(message)
           ? inSeveral([[...background, ...moreFollows], message])
@@ -133,6 +134,14 @@ export class Messages {
     if (hasUnread || this.isDisowned) this.conversations.stamp(this.conversation.id);
     this.reportDisk();
     return hasUnread ? this.entries.at(-1)?.delivery : undefined;
+  }
+
+  private merge(messages: Content[][]): Content[] {
+    const [newest = [], earlier] = [messages.at(-1), messages.slice(0, -1).flat()];
+    if (earlier.length === 0) return newest;
+    if (this.isCommand(newest) && leadingCommand(newest) !== compactCommand)
+      return [...newest, { type: 'text', text: '[This came just before that command:]' }, ...earlier];
+    return [...(leadingCommand(earlier) === compactCommand ? asPlainMessage(earlier) : earlier), ...newest];
   }
 
   private isCommand(message: Content[]): boolean {

@@ -58,7 +58,11 @@ export async function addAgyCommands({ command, session }: Plugin.Context, insta
         async execute({ sessionID, prompt, delivery }) {
           if ((await session.get({ sessionID })).model?.providerID === providerId)
             await session.prompt({ ...prompt, sessionID, delivery, text: message(prompt.text) });
-          else await session.synthetic({ sessionID, text: refusal, description: refusal, resume: false });
+          else {
+            // It stays in the chat. As one of the host's reminders, it does not reach agy.
+            const text = `<system-reminder>\n${refusal}\n</system-reminder>`;
+            await session.synthetic({ sessionID, text, description: refusal, resume: false });
+          }
         },
       });
     }
