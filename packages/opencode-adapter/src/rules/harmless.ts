@@ -31,16 +31,15 @@ const gitReaders = new Set(
     ' ',
   ),
 );
-const gitFlags = without(
-  ['--output', '--ext-diff', '--textconv', '--filters', '--open-files-in-pager', '--show-signature', '--help'],
-  'O',
-);
+const gitFlags = without(['--output', '--ext-diff', '--textconv', '--filters', '--show-signature', '--help']);
+const gitGrepFlags = without(['--open-files-in-pager'], 'O');
 /** With anything more, these make or delete something. */
 const gitListings =
   /^(branch( (-[arv]+|--all|--remotes|--list|--show-current))*|tag( -l| --list)?|remote( -v)?|stash list)$/;
 
 function git(args: string[]): boolean {
   const [command = '', ...rest] = args[0] === '--no-pager' ? args.slice(1) : args;
+  if (command === 'grep' && !gitGrepFlags(rest)) return false;
   return gitReaders.has(command) ? gitFlags(rest) : gitListings.test([command, ...rest].join(' '));
 }
 
@@ -82,6 +81,8 @@ export function isHarmless(line: string, isHome: (folder: string) => boolean, gu
     // A pattern can match a file with the name of a flag.
     if (words.some(({ isPattern, value }) => isPattern && !/^[\w./~]/.test(value))) return false;
     if (name === 'cd') isAtHome &&= args.length === 1 && !words[1]?.isPattern && isHome(args[0] ?? '');
+    if (name === 'git' && args[0] === '-C')
+      return isAtHome && !words[2]?.isPattern && isHome(args[1] ?? '') && git(args.slice(2));
     return name === 'cd' || ((name !== 'git' || isAtHome) && (checks.get(name)?.(args) ?? false));
   });
 }
