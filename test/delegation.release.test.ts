@@ -54,6 +54,14 @@ describe.each(hosts)('the agy tool in $name', (host) => {
     expect(other.requests.at(-1)?.required.agy).toEqual(['prompt']);
   });
 
+  test('a server that the task leaves behind is stopped, and the report says so', async () => {
+    const { chat } = await rig.chat({ model });
+    const prompt = rig.on('serve it', { run: 'sleep 607', daemon: true, waitMs: 0 }, { say: 'Up.' });
+    const [result] = await call(chat, { prompt });
+    expect(result?.output).toContain('Note: The server "sleep 607" was stopped');
+    await until('the server to end', () => !isAlive(rig.sim.received('spawn').at(-1)?.commandPid ?? Number.NaN));
+  });
+
   test('says what is wrong with a call, and sends agy nothing', async () => {
     const { chat, heard } = await rig.chat({ model });
     const wrong = [{ model: 'nonesuch' }, { timeout: '5h' }, { continue: true }, { conversation: 'gone' }];

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type ChatEvent, type ChatRequest, workdirFor } from '@opencode-agy/chat';
-import { AgyError, accountNames, checkSize, guestOf, oneLine } from '@opencode-agy/engine';
+import { AgyError, accountNames, checkSize, type Engine, guestOf, oneLine, type TurnEnd } from '@opencode-agy/engine';
 import prettyMs from 'pretty-ms';
 import type { Adapter } from '../../adapter.ts';
 import { createPolicy } from '../../rules/policy.ts';
@@ -71,9 +71,17 @@ export async function callAgy(
   });
   const isLate = timeUp.aborted && result.end.outcome === 'cancelled';
   const error = isLate ? timedOut(task.timeoutMs, wasSent) : result.end.error;
+  result.notices.push(...(await stopLeftovers(chats.engine, result.end)));
   for (const text of result.notices) host?.notify(text, context.sessionId);
   if (error && !wasSent) throw error;
   return writeReport({ ...result, end: { ...result.end, error } }, directory);
+}
+
+/** No chat would show what a task's server or timer goes on to do, or offer to stop it. Returns what to say of that. */
+async function stopLeftovers(engine: Engine, { conversationId = '', outcome }: TurnEnd): Promise<string[]> {
+  const jobs = outcome === 'cancelled' ? [] : engine.jobs(conversationId);
+  if (jobs.length > 0) await engine.stopJobs(conversationId);
+  return jobs.map(({ kind, title }) => `The ${kind} "${oneLine(title, 60)}" was stopped, because the task is over.`);
 }
 
 function progressReporter(progress: ToolContext['progress']): (event: ChatEvent) => void {
