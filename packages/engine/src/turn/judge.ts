@@ -29,7 +29,9 @@ const longPathDenial: Denial = {
 /** Gets each step one verdict, at the hook or at agy's own request, whichever comes first. */
 export class Judge {
   /** Every further step gets this, unasked. */
-  standingDenial?: Denial;
+  private standingDenial?: Denial;
+  /** For each step that the caller has yet to decide about, what denies it and takes its prompt back. */
+  private readonly undecided = new Set<(denial: Denial) => void>();
   private readonly rulings: Map<string, Ruling>;
   private readonly backstop: Backstop;
 
@@ -63,7 +65,17 @@ export class Judge {
     };
     const known = (isDeepStrictEqual(earlier?.input, ruling.input) && earlier?.verdict) || this.unasked(step);
     if (known) respond(known);
-    else this.turn.ask({ type: 'permission', step: { ...step, judged: true }, signal, respond });
+    else this.ask({ ...step, judged: true }, signal, respond);
+  }
+
+  /** Denies the steps that wait for a verdict, and all further ones until `judgeAgain`. */
+  denyAll(denial: Denial): void {
+    this.standingDenial = denial;
+    for (const overrule of this.undecided) overrule(denial);
+  }
+
+  judgeAgain(): void {
+    this.standingDenial = undefined;
   }
 
   /** The step with all that we know of it. */
@@ -92,6 +104,20 @@ export class Judge {
 
   close(): void {
     this.backstop.close();
+  }
+
+  private ask(step: Step, gone: AbortSignal, onVerdict: (verdict: Verdict) => void): void {
+    const overruled = new AbortController();
+    const respond = (verdict: Verdict): void => {
+      this.undecided.delete(overrule);
+      onVerdict(verdict);
+    };
+    const overrule = (denial: Denial): void => {
+      respond(denial);
+      overruled.abort();
+    };
+    this.undecided.add(overrule);
+    this.turn.ask({ type: 'permission', step, signal: AbortSignal.any([gone, overruled.signal]), respond });
   }
 
   private unasked(step: Step): Verdict | undefined {

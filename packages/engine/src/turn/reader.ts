@@ -111,7 +111,7 @@ export class TurnReader {
 
   /** A new message from the user outweighs an earlier rejection. */
   noteSteering(): void {
-    this.judge.standingDenial = undefined;
+    this.judge.judgeAgain();
   }
 
   /** For the end of the turn. A command that outlasts it is shown again when it ends. */
@@ -208,8 +208,10 @@ export class TurnReader {
     const isAsker = ({ kind, title }: BackgroundJob): boolean => kind === 'subagent' && title === step.subagent;
     const jobs = this.conversation.background?.list() ?? [];
     // A cancel would end every job, the user's dev server included.
-    if (jobs.length > 1 || !jobs.every(isAsker)) this.judge.standingDenial = denial;
-    else this.cancel();
+    if (jobs.length <= 1 && jobs.every(isAsker)) return this.cancel();
+    this.judge.denyAll(denial);
+    // A subagent ends once it is denied everything, and would ask again if it outlasted the turn.
+    if (!jobs.some(({ kind }) => kind === 'subagent')) this.conversation.background?.stopWaiting();
   }
 
   private cancel(): void {

@@ -73,6 +73,29 @@ test('a rejection spares a server, and denies the later steps unasked', async ()
   expect(engine.jobs(id)).toHaveLength(1);
 });
 
+test('a rejection ends a turn that was to wait for a command, which runs on', async () => {
+  const { play, engine } = openChat();
+  const server = { run: 'sleep 600', daemon: true, waitMs: 0 };
+  const { id, outcome } = await play([server, { parallel: [{ run: 'sleep 601', waitMs: 0 }, touch] }], rejectTouch)
+    .done;
+  expect(outcome).toBe('done');
+  expect(engine.jobs(id)).toMatchObject([{ kind: 'server' }, { kind: 'command' }]);
+});
+
+test("a rejection takes back another subagent's open request", async () => {
+  const { play, directory } = openChat();
+  const children = ['A', 'B'].map((role) => ({ subagent: 'Make it', role, steps: [touch, { say: 'Oh.' }] }));
+  const seen = play([{ parallel: children }, { say: 'Done.' }], ({ subagent }) =>
+    subagent ? undefined : { allow: true },
+  );
+  const requestOf = (role: string) => seen.next('permission', ({ step }) => step.subagent === role);
+  const [first, second] = await Promise.all([requestOf('A'), requestOf('B')]);
+  first.respond(rejection);
+  expect((await seen.done).outcome).toBe('done');
+  expect(second.signal.aborted).toBe(true);
+  expect(existsSync(join(directory, 'made'))).toBe(false);
+});
+
 test.each(['before', 'after'])('a message sent just %s a rejection is answered', async (order) => {
   const { play } = openChat();
   const seen = play([touch], leaveOpen);

@@ -99,6 +99,8 @@ export class Prompts {
       if (effect === 'allow' && !need.alwaysAsks) return { type: 'allowed' };
       const asked = effect === 'allow' ? confirmationOf(need) : need;
       if ((await judge(asked)) === 'allow') throw new Error("this chat's own rules would skip the prompt");
+      // No listener would hear of it, and the prompt would stay.
+      if (signal.aborted) return { type: 'rejected' };
       return inTool(inputOf(need), (context) => this.prompt(context, asked, signal), signal);
     };
     return { judge, ask: (need, signal) => this.inLine(sessionId, () => ask(need, signal)) };
