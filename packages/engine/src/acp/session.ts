@@ -148,8 +148,11 @@ export class AcpSession implements Conversation {
     if (this.closedBy) return;
     this.closedBy = error;
     const titles = this.background.list().map(({ title }) => `"${oneLine(title, 60)}"`);
-    if (titles.length > 0 && !this.cancelling)
-      this.spec.onNews?.({ type: 'notice', text: `${error.what}, which ended ${titles.join(', ')}.` });
+    if (titles.length > 0 && !this.cancelling) {
+      const notice = { type: 'notice', text: `${error.what}, which ended ${titles.join(', ')}.` } as const;
+      if (this.stream.isRead) this.stream.emit(notice);
+      else this.spec.onNews?.(notice);
+    }
     this.stream.halt(this.cancelling ? 'cancelled' : error);
     this.stream.onCancelling?.();
     this.unlisten?.();

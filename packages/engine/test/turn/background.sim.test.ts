@@ -179,6 +179,14 @@ test('an answer that does not come is given up, and shown when it does', async (
   expect((await (await unprompted).done).text.trim()).toBe('At last.');
 });
 
+test("agy's death in a turn says there which jobs it ended", async () => {
+  const { play, sim } = openChat();
+  const seen = play([slow('true')]);
+  await seen.waiting();
+  for (const { pid } of sim.starts('acp')) process.kill(pid, 'SIGKILL');
+  expect((await seen.done).notices).toContainEqual(expect.stringContaining('which ended "true"'));
+});
+
 test("a waiting turn leaves the limiter's slot to another", async () => {
   const { play, send } = openChat({}, { limits: { interactive: { concurrency: 1 } } });
   await play([slow('true')]).waiting();
