@@ -1,13 +1,16 @@
 // Work that outlasts agy's prompt: slow commands, subagents, timers, plans.
 import type { Step } from '@opencode-agy/agy-sim';
-import { describe, expect, test } from 'vitest';
-import { hosts, isAlive, until } from './harness/index.ts';
-import { useServer } from './rig.ts';
+import { afterAll, describe, expect, test } from 'vitest';
+import { hosts, isAlive, startOtherProvider, until } from './harness/index.ts';
+import { flash, useServer } from './rig.ts';
+
+const other = await startOtherProvider();
+afterAll(() => other.close());
 
 const slow = (command: string, gate: string): Step => ({ run: command, waitMs: 0, until: gate, waiting: 'Waiting.' });
 
 describe.each(hosts)('long work in $name', (host) => {
-  const rig = useServer(host, () => ({ config: { permission: { edit: 'ask' } } }));
+  const rig = useServer(host, () => ({ other, config: { permission: { edit: 'ask' } } }));
   const shown = async (chat: Awaited<ReturnType<typeof rig.chat>>['chat'], text: string) =>
     until(text, async () => (await chat.messages()).some((message) => message.text.includes(text)));
 
@@ -50,6 +53,44 @@ describe.each(hosts)('long work in $name', (host) => {
     expect(heard().map(({ text }) => text)).toEqual(['build it', 'meanwhile', 'thanks']);
   });
 
+  test('a message for another provider leaves the command running, whose answer comes on return', async () => {
+    const { chat } = await rig.chat();
+    void chat.send(rig.on('pack it', slow('true', 'pack'), { run: 'touch packed' }, { say: 'Packed.' }));
+    await chat.streamed('Waiting for');
+    expect((await chat.send('meanwhile', { model: 'other/model' })).text).toContain('other: meanwhile');
+    rig.sim.open('pack');
+    await until('agy to go on', () => rig.file('packed') !== undefined);
+    const reply = chat.send('back', { model: flash });
+    await shown(chat, 'Packed.');
+    await reply;
+  });
+
+  test('a timer is still heard after a compaction', async () => {
+    const { chat, heard } = await rig.chat();
+    await chat.send(
+      rig.on('ring later', { schedule: 'wake', until: 'ring', steps: [{ say: 'Ring.' }] }, { say: 'Set.' }),
+    );
+    rig.on('to be summarised', { say: '## Objective\n- Wait' });
+    expect((await chat.compact()).error).toBeUndefined();
+    rig.sim.open('ring');
+    await shown(chat, 'Ring.');
+    await chat.idle();
+    await chat.send('next');
+    expect(heard().at(-1)).toMatchObject({ text: 'next', conversationId: heard()[0]?.conversationId });
+  });
+
+  test("a server's card is no failure, and deleting the chat ends the server", async () => {
+    const { chat } = await rig.chat();
+    const { tools } = await chat.send(
+      rig.on('serve it', { run: 'sleep 600', daemon: true, waitMs: 0 }, { say: 'Up.' }),
+    );
+    expect(tools).toMatchObject([{ status: 'completed', output: expect.stringContaining('Still running') }]);
+    const pid = rig.sim.received('spawn').at(-1)?.commandPid ?? Number.NaN;
+    expect(isAlive(pid)).toBe(true);
+    await rig.server.request('DELETE', `${host.major === 2 ? '/api' : ''}/session/${chat.id}`);
+    await until('the server to end', () => !isAlive(pid));
+  });
+
   test('a timer speaks between turns, marked, and its edit asks', async () => {
     const { chat, heard } = await rig.chat();
     const steps = [{ write: 'late.txt', content: 'late' }, { say: 'Time is up.' }];
@@ -77,6 +118,20 @@ describe.each(hosts)('long work in $name', (host) => {
     await prompt.reply('once');
     expect(await reply).toMatchObject({ error: undefined, text: expect.stringContaining('echo: and also this') });
     expect(heard().map(({ text }) => text)).toEqual(['write it', 'and also this']);
+  });
+
+  test("rejecting one subagent's edit leaves no prompt for another's", async () => {
+    const { chat } = await rig.chat();
+    const children = ['A', 'B'].map((role) => ({
+      subagent: 'Write',
+      role,
+      steps: [{ mark: role }, { write: role, content: 'x' }],
+    }));
+    const reply = chat.send(rig.on('share the work', { parallel: children }, { say: 'Done.' }));
+    for (const role of ['A', 'B']) await rig.sim.marked(role);
+    await (await chat.nextPermission()).reply('reject');
+    expect((await reply).error).toBeUndefined();
+    expect(await chat.pendingPermissions()).toEqual([]);
   });
 
   test('a subagent shows its role, task, step and result', async () => {

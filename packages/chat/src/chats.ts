@@ -85,13 +85,14 @@ export class Chats implements ChatParts {
       previous: chat.bindings[0]?.directory,
       notice: (text) => destination.emit({ type: 'notice', text }),
     });
-    chat.memory.setup = { instructions, tools };
     const started: Started = {};
+    const onAside = chat.request.sends === 'aside' ? undefined : this.asideHandler(chat.request, started);
+    if (onAside) chat.memory.setup = { instructions, tools, onAside };
     const turn = startTurn(this.engine, {
       ...{ route: chat.route, directory, instructions, tools, mode, jsonSchema, author, policy, connectedKey },
       review,
       plan: (account) => chat.delivery({ ...destination, account, directory }),
-      onAside: chat.request.sends === 'aside' ? undefined : this.asideHandler(chat.request, started),
+      onAside,
     });
     started.result = turn.result;
     return { turn, directory };
@@ -107,6 +108,19 @@ export class Chats implements ChatParts {
     // A paused turn holds the conversation, and its history is about to be replaced.
     for (const turn of this.turnsOf(request.id)) turn.cancel();
     return compact(this, new Chat(this, request), compaction);
+  }
+
+  /** Ends a chat's background work. After an undo, some may be in a conversation that the chat has left. */
+  async stopJobs(chatId: string): Promise<void> {
+    await Promise.all(this.bindings.read(chatId).map(({ conversationId }) => this.engine.stopJobs(conversationId)));
+  }
+
+  /** Ends all that agy is doing for a chat that is gone. */
+  async end(chatId: string): Promise<void> {
+    for (const turn of this.turnsOf(chatId)) turn.cancel();
+    this.uncollected.get(chatId)?.cancel();
+    this.uncollected.delete(chatId);
+    await this.stopJobs(chatId);
   }
 
   get hasTurns(): boolean {

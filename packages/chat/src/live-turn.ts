@@ -53,6 +53,8 @@ export class LiveTurn implements Supervisor {
   /** The response that is being read. Undefined during a pause. */
   private reader?: object;
   private hasUnprompted = false;
+  /** There has been text since the latest request. */
+  private hasText = false;
   private wantsPause = false;
   /** A message came that could not steer, and gets a turn of its own after this one. */
   private hasWaitingMessage = false;
@@ -112,6 +114,8 @@ export class LiveTurn implements Supervisor {
       this.hasUnprompted = true;
       this.client?.onUnprompted?.();
     };
+    // No step of the host's has begun yet, so its undo would miss a change.
+    if (this.client?.endsPauses) void this.gap.open();
     this.follow(turn, betweenTurns(this, onShown));
   }
 
@@ -119,6 +123,7 @@ export class LiveTurn implements Supervisor {
     const shown = this.chat?.memory.shownNotices;
     if (event.type === 'notice' && event.standing && shown && shown.size === shown.add(event.text).size) return;
     if (event.type === 'step') this.owner.onStep(this.chatId, event.step);
+    this.hasText ||= event.type === 'text';
     if (this.answer.admits(event, this.chat)) this.queue.push(event);
   }
 
@@ -157,6 +162,12 @@ export class LiveTurn implements Supervisor {
     for (const turn of this.running) turn.stopWaiting();
   }
 
+  /** Nobody will read on. A model that is at work is stopped, and one that only waits leaves its jobs running. */
+  giveWay(): void {
+    if ([...this.running].every((turn) => turn.isWaiting)) this.stopWaiting();
+    else this.cancel();
+  }
+
   readonly cancel = (): void => {
     this.isCancelled = true;
     this.hasWaitingMessage = false;
@@ -172,7 +183,7 @@ export class LiveTurn implements Supervisor {
     this.chat = chat;
     this.policy = policy;
     this.client = client;
-    this.wantsPause = false;
+    this.wantsPause = this.hasText = false;
     this.gap.close();
   }
 
@@ -248,7 +259,11 @@ export class LiveTurn implements Supervisor {
       return;
     }
     this.end = end;
-    if (this.hasWaitingMessage && !end.error) return this.start(chat);
+    if (this.hasWaitingMessage && !end.error) {
+      // The two answers share a response.
+      if (this.hasText && !chat.request.jsonSchema) this.emit({ type: 'text', text: '\n\n' });
+      return this.start(chat);
+    }
     if (!this.hasWaitingMessage) this.answer.noteIn(chat, end.outcome === 'done');
     this.owner.onEnd(chat, end);
   }

@@ -4,7 +4,7 @@ import { startTurn, type TurnStart } from './start-turn.ts';
 import { artifactText, type Supervisor, supervise } from './supervise.ts';
 
 /** One prompt that belongs to no chat's history. */
-export interface Task extends Omit<TurnStart, 'plan' | 'onAside' | 'jsonSchema' | 'review'> {
+export interface Task extends Omit<TurnStart, 'plan' | 'jsonSchema' | 'review'> {
   prompt: string;
   /** The conversation to go on in. The task fails if agy has lost it, or if its stamp is another. */
   conversation?: { id: string; stamp?: string };

@@ -80,6 +80,16 @@ test("an edit that is allowed between two of a host's steps waits for the next, 
   expect(existsSync(join(directory, 'new.txt'))).toBe(true);
 });
 
+test('the answer to a message that had to wait is a paragraph of its own', async () => {
+  const { chats, request, send, sim } = rig(on('go', { mark: 'busy' }, { gate: 'on' }, { say: 'First.' }));
+  const response = chats.send(request(['go']));
+  await sim.marked('busy');
+  await response.pause([]);
+  const reply = send([['go', []], 'next'], { mode: 'plan' });
+  sim.open('on');
+  expect((await reply).text).toMatch(/^First\.\n\n+echo: next$/);
+});
+
 test("each model call reports the context's size", async () => {
   const { send } = rig(on('go', { run: 'true' }, { say: 'done' }));
   const [first, second] = (await send(['go'])).all('context');
@@ -152,6 +162,24 @@ describe('what agy does between turns', () => {
     await afterTimer(made);
     expect((await made.send([first], { sends: 'if-new' })).text).toContain('Time is up.');
     expect(made.heard()).toEqual(['remind']);
+  });
+
+  test("changes no file until a host's step has begun, whose undo then sees it", async () => {
+    const { send, sim, directory } = rig(timer({ write: 'late.txt', content: 'x' }, { say: 'Written.' }));
+    const allowed = signal();
+    const decide: Policy['decide'] = async ({ action }) => {
+      if (action.kind === 'edit') allowed.fire();
+      return { allow: true };
+    };
+    const host = { client: { endsPauses: true }, policy: { ...allowAll, decide } };
+    await send(['remind'], host);
+    sim.open('due');
+    await allowed.fired;
+    // A whole turn of another chat, in the same agy, gives the edit its chance.
+    await send(['meanwhile'], { id: 'other' });
+    expect(existsSync(join(directory, 'late.txt'))).toBe(false);
+    await send([first], { ...host, sends: 'if-new' });
+    expect(existsSync(join(directory, 'late.txt'))).toBe(true);
   });
 
   test('stays out of a JSON answer', async () => {

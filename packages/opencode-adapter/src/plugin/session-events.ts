@@ -20,6 +20,16 @@ export function onMessageForOther(sessionId: string): void {
   for (const { chats } of allShared()) for (const turn of chats.turnsOf(sessionId)) turn.stopWaiting();
 }
 
+/** Another provider takes the chat's next step, beside which agy must not work on unseen. */
+export function onStepByOther(sessionId: string): void {
+  for (const { chats } of allShared()) for (const turn of chats.turnsOf(sessionId)) if (turn.isPaused) turn.giveWay();
+}
+
+/** Nothing could show the chat's background work any more, or stop it. */
+export function onDeleted(sessionId: string): void {
+  for (const { chats } of allShared()) chats.end(sessionId).catch(() => {});
+}
+
 /** The host's next call has the user's answers only as prose. */
 export function onAnswers(sessionId: string, answers: string[][] | undefined): void {
   for (const { chats, sessions } of allShared())

@@ -7,5 +7,8 @@ export async function wakeHost(
 ): Promise<void> {
   if (chats.turnsOf(sessionId).length > 0 || !sessions.toWake.delete(sessionId) || !chats.nextTurnOf(sessionId)) return;
   const isWoken = await host?.wake(sessionId).catch(() => false);
-  if (!isWoken) sessions.toWake.add(sessionId);
+  if (isWoken) return;
+  sessions.toWake.add(sessionId);
+  // No step of the host's is coming, for which agy's changes could wait.
+  chats.nextTurnOf(sessionId)?.gap.close();
 }

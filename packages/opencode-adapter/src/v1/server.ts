@@ -3,7 +3,15 @@ import { permissionTool, providerId, tuiSignal } from '../host.ts';
 import { Instance } from '../plugin/instance.ts';
 import type { ModelList } from '../plugin/model-list.ts';
 import { pluginTools } from '../plugin/plugin-tools.ts';
-import { onAnswers, onIdle, onMessageForOther, onPrompt, onSteer } from '../plugin/session-events.ts';
+import {
+  onAnswers,
+  onDeleted,
+  onIdle,
+  onMessageForOther,
+  onPrompt,
+  onSteer,
+  onStepByOther,
+} from '../plugin/session-events.ts';
 import { serveTui, type TuiServer } from '../tui/server/serve-tui.ts';
 import { inTui } from './command-line.ts';
 import { Commands } from './commands.ts';
@@ -94,6 +102,7 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
       const asked = messages.findLast(({ info }) => info.role === 'user')?.info;
       // The hook is not told the model. A summary's can be any, and none needs our lines.
       const isForAgy = asked?.role === 'user' && asked.model.providerID === providerId;
+      if (!isForAgy) onStepByOther(sessionID);
       if (summarising.delete(sessionID) || !isForAgy) messages.splice(0, messages.length, ...forOthers(messages));
       else facts.onMessages(sessionID, messages);
     },
@@ -125,6 +134,7 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
         subtasks.onIdle(event.properties.sessionID);
         onIdle(event.properties.sessionID, host);
       }
+      if (event.type === 'session.deleted') onDeleted(event.properties.info.id);
       if (event.type === 'tui.command.execute' && event.properties.command.startsWith(tuiSignal)) {
         await tui?.onSignal(JSON.parse(event.properties.command.slice(tuiSignal.length))).catch(() => {});
       }

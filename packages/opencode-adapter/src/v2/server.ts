@@ -2,7 +2,7 @@ import type { Plugin } from '@opencode/plugin';
 import { hasOwnCost, merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
 import { cardTool, type Host, providerId, wakeText } from '../host.ts';
 import { Instance } from '../plugin/instance.ts';
-import { onAnswers, onIdle, onPrompt, onSteer } from '../plugin/session-events.ts';
+import { onAnswers, onDeleted, onIdle, onPrompt, onSteer, onStepByOther } from '../plugin/session-events.ts';
 import { providerOn } from '../provider/provider.ts';
 import { agyRpc } from '../tui/rpc.ts';
 import { serveTui } from '../tui/server/serve-tui.ts';
@@ -83,7 +83,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   );
   let hasNamedPlugins = false;
   await session.hook('context', async (request) => {
-    if (request.model.providerID !== providerId) return;
+    if (request.model.providerID !== providerId) return onStepByOther(request.sessionID);
     const facts = await factsOf(context, request);
     request.options.facts = facts;
     if (hasNamedPlugins) return;
@@ -129,6 +129,9 @@ async function listen(context: Plugin.Context, host: Host, afterTurn: () => void
     switch (event.type) {
       case 'session.inbox.enqueued':
         if (event.data.item.type === 'user' && event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
+        break;
+      case 'session.deleted':
+        onDeleted(event.data.sessionID);
         break;
       case 'skill.updated':
         forgetSkillPaths(context);

@@ -70,7 +70,10 @@ function plainCard({ name, input }: Step): Card {
 }
 
 export function resultOf(step: ChatStep, hostVersion: 1 | 2, directory: string): CardResult {
-  if (step.status === 'running') return { text: stillRunning, isError: true };
+  // A server that runs on has done what it was started for.
+  const isServer = step.action.kind === 'command' && step.action.isDaemon;
+  if (step.status === 'running')
+    return { text: stillRunning, ...(isServer ? { metadata: { output: stillRunning } } : { isError: true }) };
   const signed = (text: string): string => (step.subagent ? `[subagent: ${oneLine(step.subagent)}]\n${text}` : text);
   const output = cut(step.output ?? '', longestOutput).trimEnd();
   if (step.denial) return { text: signed(denialText(step.denial)), isError: true };

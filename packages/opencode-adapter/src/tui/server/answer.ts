@@ -18,7 +18,7 @@ import * as z from 'zod/mini';
 import type { Adapter } from '../../adapter.ts';
 import { prewarm } from '../../provider/prewarm.ts';
 import type { Answers, ConversationRef, Message, Method, Reply, Subject } from '../protocol.ts';
-import { accountOf, chatState, conversationsOf } from './chat-state.ts';
+import { accountOf, chatState } from './chat-state.ts';
 import { browse, importHere, link, resumable, unlink } from './conversations.ts';
 import { onOpening } from './open-for-tool.ts';
 import type { Served } from './serve-tui.ts';
@@ -87,8 +87,7 @@ const methods: { [Name in Method]: (served: Served, subject: Subject) => Result<
     const text = await readArtifact(resolveAccount(adapter.options, account).agyDir, id, subject.name ?? '');
     return plainText(text ?? 'This file is gone, or too large to show.');
   },
-  stopJobs: ({ adapter }, { sessionId }) =>
-    Promise.all(conversationsOf(adapter, sessionId).map((id) => adapter.chats.engine.stopJobs(id))),
+  stopJobs: async ({ adapter }, { sessionId }) => void (sessionId && (await adapter.chats.stopJobs(sessionId))),
   async transcript({ adapter }, subject) {
     const { agyDir, id, app } = storedOf(adapter.chats.engine, conversationOf(subject));
     const entries = await readTranscript(agyDir, id, { limit: transcriptLength, app });

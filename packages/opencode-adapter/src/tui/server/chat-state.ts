@@ -40,7 +40,7 @@ export async function chatState({ adapter }: Served, subject: Subject): Promise<
 }
 
 /** After an undo, a server may still be running in the conversation that the chat has left. */
-export const conversationsOf = ({ chats }: Adapter, sessionId: string | undefined): string[] =>
+const conversationsOf = ({ chats }: Adapter, sessionId: string | undefined): string[] =>
   sessionId ? chats.bindings.read(sessionId).map(({ conversationId }) => conversationId) : [];
 
 const toRunningJob = ({ kind, title, startedAt, task, step }: BackgroundJob): RunningJob => ({
