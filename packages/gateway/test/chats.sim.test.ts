@@ -84,6 +84,14 @@ describe('a chat is one conversation, and agy is sent only what is new', () => {
     expect(texts('work shared')).toEqual(['work shared']);
   });
 
+  test.each([tools, {}])('beside a title that is asked for with the same first message, and %j', async (given) => {
+    const session = `titled ${Object.keys(given).length}`;
+    const first = await ask(session, [user(session)], given);
+    await ask(session, [user(session), { role: 'system', content: 'Name it.' }], { system: 'Write a title.' });
+    await ask(session, [user(session), assistant(first), user('and then')], given);
+    expect(texts(session)).toEqual([session, 'and then']);
+  });
+
   test('with a message that was queued while a tool ran', async () => {
     const first = await ask('queue', [user('work queue')], tools);
     await ask('queue', [user('work queue'), assistant(first), user(resultFor(first, 'ok'), 'also this')], tools);
@@ -158,6 +166,14 @@ test.each([
   await ask(session, [...opening, user('secret B')]);
   expect(rig.log.at(-1)).toContain(`re-seeded: ${reason}`);
   expect(rig.log.join()).not.toContain('secret');
+});
+
+test('an answer that was edited reaches agy, in a session with no tools', async () => {
+  const first = await ask('edited', [user('edited 1')]);
+  await ask('edited', [user('edited 1'), assistant(first), user('edited 2')]);
+  await ask('edited', [user('edited 1'), assistant({ content: 'Better words' }), user('edited 2')]);
+  expect(heard('Better words')).toHaveLength(1);
+  expect(rig.log.at(-1)).toContain('re-seeded: an answer was changed');
 });
 
 describe('a request that is sent again', () => {

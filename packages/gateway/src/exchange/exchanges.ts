@@ -163,14 +163,14 @@ function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, offer
 /** The same for a request that is sent again, which may differ in its tools and in whether it is streamed. */
 function fingerprint(
   request: Omit<ChatRequest, 'directory' | 'signal'>,
-  { turn, kind }: Identity,
+  { session, turn, kind }: Identity,
   { stopSequences }: Prompt,
 ): string {
-  const { id, model, instructions, jsonSchema, history, tools, results } = request;
+  const { model, instructions, jsonSchema, history, tools, results } = request;
   const { entries } = history;
-  const answers = hashAnswers(id === undefined ? entries : entries.slice(-1));
-  // Without an id, only its tools and its last notes may tell one caller from another.
-  const caller = id ?? [tools?.list.map(({ name }) => name), hashParts(entries.at(-1)?.parts ?? [])];
+  const answers = hashAnswers(history.answersMayChange ? entries : entries.slice(-1));
+  // Without a session, only its tools and its last notes may tell one caller from another.
+  const caller = session ?? [tools?.list.map(({ name }) => name), hashParts(entries.at(-1)?.parts ?? [])];
   const said = entries.map(({ hash }) => hash);
   // Two turns can make the same call, and get the same result.
   const calls = [...(results?.keys() ?? [])];

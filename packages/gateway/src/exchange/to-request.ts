@@ -19,11 +19,15 @@ const onlyClientTools: Policy = {
 };
 
 /**
- * Titles and subagents can share a session's id, and a compaction keeps it. Each opens with another message, and so
- * is a chat of its own.
+ * Titles and subagents can share a session's id, and a compaction keeps it. Each opens with another message, or lacks
+ * the chat's tools, and so is a chat of its own.
  */
-const chatId = ({ session }: Identity, { entries }: Screen): string | undefined =>
-  session && `gateway-${sha256(`${session}\0${entries[0]?.hash}`, 'base64url')}`;
+const chatId = ({ session }: Identity, { entries }: Screen, hasTools: boolean): string | undefined =>
+  session && `gateway-${sha256(`${session}\0${entries[0]?.hash}\0${hasTools}`, 'base64url')}`;
+
+/** Clients take the tools away for a summary, or for the last step of a turn. */
+const isChatWithTools = ({ tools, items }: Prompt, { kind }: Identity, { asksForSummary }: Screen): boolean =>
+  tools.length > 0 || kind === 'compaction' || asksForSummary || items.some(({ type }) => type === 'call');
 
 /** A tool's name, or true for any. The demand travels with a message, so a request that has only results makes none. */
 export const requiredTool = (
@@ -40,7 +44,8 @@ export function toRequest(
   offer: Offer,
 ): Omit<ChatRequest, 'model' | 'directory' | 'signal'> {
   const { entries, firstUnanswered, results, instructions } = screen;
-  const id = chatId(identity, screen);
+  const hasTools = isChatWithTools(prompt, identity, screen);
+  const id = chatId(identity, screen, hasTools);
   if (entries.length === 0) throw badRequest('The request has no message from the user.');
   checkNewMessage(screen);
   const required = requiredTool(prompt, screen);
@@ -52,8 +57,8 @@ export function toRequest(
   const list = [...offer].map(([name, { description, inputSchema }]) => ({ name, description, inputSchema }));
   return {
     ...{ id, mode: 'default', policy: onlyClientTools, jsonSchema: prompt.jsonSchema },
-    // Clients rewrite a tool's input, so where there is an id, only the user's messages are compared.
-    history: { entries, firstUnanswered, asksToGoOn: false, answersMayChange: id === undefined },
+    // Agents rewrite a tool's input and prune its results, so in their sessions only the user's messages are compared.
+    history: { entries, firstUnanswered, asksToGoOn: false, answersMayChange: id === undefined || !hasTools },
     instructions: instructions || undefined,
     tools: { list, lean: true },
     results: new Map(results.map(({ id, parts, isError }) => [id, { content: toContent(parts), isError }])),
