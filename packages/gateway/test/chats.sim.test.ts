@@ -18,6 +18,7 @@ import {
 const scenario: Scenario = {
   rules: [
     { when: 'work', steps: [{ mcp: 'Bash', args: { command: 'cd /p && ls' } }, { sayResult: true }] },
+    { when: 'narrate', steps: [{ say: 'Looking.' }, { mcp: 'Bash' }, { say: 'Found.' }] },
     { when: 'misremember', steps: [{ mcp: 'Shell' }, { say: 'No such tool.' }] },
     { when: 'slowly', steps: [{ say: 'Begun' }, { gate: 'go' }, { say: ', done.' }] },
     { when: 'forever', steps: [{ say: 'Begun' }, { hang: true }] },
@@ -49,6 +50,16 @@ describe('a chat is one conversation, and agy is sent only what is new', () => {
       messages.push(assistant(await ask(session, messages)));
     }
     expect(texts(`${session} 1`)).toEqual([1, 2, 3].map((turn) => `${session} ${turn}`));
+  });
+
+  test('with text on both sides of a call, where no response starts with a blank line', async () => {
+    const given = { ...tools, stop_sequences: ['\n\n'] };
+    const first = await ask(undefined, [user('narrate')], given);
+    const messages = [user('narrate'), assistant(first), user(resultFor(first, 'ok'))];
+    const second = await ask(undefined, messages, given);
+    await ask(undefined, [...messages, assistant(second), user('thanks')], given);
+    expect(textOf(second)).toBe('Found.');
+    expect(texts('narrate')).toEqual(['narrate', 'thanks']);
   });
 
   test('through reminders that change, and system messages in mid-chat', async () => {

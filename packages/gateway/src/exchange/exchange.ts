@@ -6,6 +6,7 @@ import type { Block, Ending } from '../format/format.ts';
 import { estimateTokens } from './count-tokens.ts';
 import type { Identity } from './identify.ts';
 import { type ToolNames, toCall } from './offer-tools.ts';
+import { stepSeparator } from './read-screen.ts';
 import type { StopSequences } from './stop-sequences.ts';
 
 /** No model writes this much. It bounds what a reader that has stalled can cost. */
@@ -137,7 +138,8 @@ export class Exchange {
 
   private readText(text: string): void {
     const { stops } = this.demands;
-    this.add({ type: 'text', text: stops.pass(text) });
+    const opensLaterStep = this.earlierTokens !== undefined && !this.hasText && text.startsWith(stepSeparator);
+    this.add({ type: 'text', text: stops.pass(opensLaterStep ? text.slice(stepSeparator.length) : text) });
     if (!stops.found) return;
     this.wasSent = true;
     this.outcome = { reason: 'done', stopSequence: stops.found, tokens: this.tokens() };

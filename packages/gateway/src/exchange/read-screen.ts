@@ -5,6 +5,9 @@ import * as wording from './client-wording.ts';
 
 type Result = Extract<Item, { type: 'result' }>;
 
+/** agy puts this between the texts of a turn's steps. Here each is a response, so it is taken off, and put back. */
+export const stepSeparator = '\n\n';
+
 /** A request's items, sorted into what the user wrote, what came in answer, and what the client added. */
 export interface Screen {
   instructions: string;
@@ -64,7 +67,7 @@ class ScreenReader {
       this.answerWith({ type: 'call', name: item.name, input: item.input, byAgy: false });
     } else if (!item.text.trim()) return;
     else if (item.type === 'system') this.note({ type: 'text', text: item.text });
-    else if (item.text !== wording.inventedAnswer) this.answerWith({ type: 'text', text: item.text });
+    else if (item.text !== wording.inventedAnswer) this.readAnswer(item.text);
   }
 
   finish(): Screen {
@@ -82,6 +85,11 @@ class ScreenReader {
       if (isToolImages || isInterruption || matches(wording.reminder, part)) this.note(part);
       else this.addEntry([part]);
     }
+  }
+
+  private readAnswer(text: string): void {
+    const isLaterStep = this.answer.at(-1)?.type === 'result' && this.answer.some(({ type }) => type === 'text');
+    this.answerWith({ type: 'text', text: isLaterStep ? stepSeparator + text : text });
   }
 
   private readResult(given: Result): void {
