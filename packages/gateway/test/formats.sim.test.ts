@@ -160,6 +160,11 @@ describe('tools', () => {
 });
 
 describe('what reaches agy', () => {
+  test.each(['/compact', '/plan a trip'])('"%s" as a message, and not as its own command', async (text) => {
+    expect(textOf(await rig.ask(undefined, [user(text)]))).toBe(`echo: ${text}`);
+    expect(rig.heard(text)).toMatchObject([{ text: `Message:\n${text}` }]);
+  });
+
   test('the lean agent, with the system prompt word for word, the image, the effort and the schema', async () => {
     const format = { type: 'json_schema', schema: { required: ['headline'] } };
     const system = ['x-anthropic-billing-header: cc_version=1;', 'You are Claude Code.'].map((text) => ({

@@ -1,7 +1,8 @@
-import { type ChatRequest, type Policy, toContent } from '@opencode-agy/chat';
+import { type ChatRequest, type Part, type Policy, toContent } from '@opencode-agy/chat';
 import { AgyError, checkSize, sha256 } from '@opencode-agy/engine';
 import { badRequest, Failure } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';
+import { textOf } from '../format/parse.ts';
 import type { Identity } from './identify.ts';
 import type { Offer } from './offer-tools.ts';
 import type { Screen } from './read-screen.ts';
@@ -48,6 +49,8 @@ export function toRequest(
   const id = chatId(identity, screen, hasTools);
   if (entries.length === 0) throw badRequest('The request has no message from the user.');
   checkNewMessage(screen);
+  for (const { parts } of entries.slice(firstUnanswered))
+    if (startsLikeCommand(parts)) parts.unshift({ type: 'text', text: 'Message:' });
   const required = requiredTool(prompt, screen);
   // agy has no setting for it.
   if (required) {
@@ -66,6 +69,9 @@ export function toRequest(
     sends: identity.kind === 'aside' ? 'aside' : undefined,
   };
 }
+
+/** The client has run its own commands. What is left, such as "/compact", is for the model and not for agy to run. */
+const startsLikeCommand = (parts: Part[]): boolean => /^\s*\/[\w:.-]+(\s|$)/.test(textOf(parts));
 
 /** The chat layer checks only the last entry, and one message can be several. */
 function checkNewMessage({ entries, firstUnanswered, lastMessage }: Screen): void {
