@@ -127,6 +127,32 @@ describe('tools', () => {
     });
   });
 
+  test('a tool can be required after a result, too', async () => {
+    const demand = { tools: [tool('b')], tool_choice: { type: 'any' } };
+    const opening = user('second tool, always');
+    const first = await rig.ask(undefined, [opening], demand);
+    const last = await rig.ask(undefined, [opening, assistant(first), user(resultFor(first, 'half way'))], demand);
+    expect(JSON.stringify(rig.sim.received('tool').at(-1))).toMatch(/half way.*Answer by calling/);
+    expect(last).toMatchObject({ error: { message: expect.stringContaining('did not call the required tool') } });
+  });
+
+  test('agy gets only the allowed tools, in both OpenAI formats', async () => {
+    const [a, b] = ['a', 'b'].map((name) => ({ type: 'function', name, function: { name } }));
+    const allowed_tools = { mode: 'auto', tools: [b] };
+    const type = 'allowed_tools';
+    await rig.post(paths.chat, { ...ask('allowed 1'), tools: [a, b], tool_choice: { type, allowed_tools } });
+    await rig.post(paths.responses, {
+      model,
+      input: 'allowed 2',
+      tools: [a, b],
+      tool_choice: { type, ...allowed_tools },
+    });
+    expect(rig.heard('allowed ').map(({ mcpTools }) => mcpTools.filter((name) => name.length === 1))).toEqual([
+      ['b'],
+      ['b'],
+    ]);
+  });
+
   test('a tool that is required by name is the only one that agy gets, and its result reaches agy', async () => {
     const tools = [tool('a'), tool('b')];
     const first = await rig.ask('named', [user('second tool')], { tools, tool_choice: { type: 'tool', name: 'b' } });

@@ -44,6 +44,7 @@ describe('nothing reaches agy', () => {
   });
 
   test.each<[string, unknown, number, string]>([
+    [paths.chat, { model, messages: [], functions: [{ name: 'f' }] }, 400, 'functions'],
     [paths.messages, '{"model":', 400, 'The body is not JSON'],
     [paths.messages, `{"a":"\\\\","b":${'['.repeat(200)}`, 400, 'nested more than 100 levels'],
     [paths.messages, [], 400, 'The body must be an object'],

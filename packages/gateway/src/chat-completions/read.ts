@@ -34,6 +34,7 @@ const request = z.object({
   n: z.nullish(z.number()),
   messages: z.array(message),
   tools: z.nullish(z.array(z.object({ type: z.string(), function: tool, custom: tool }))),
+  functions: z.nullish(z.array(z.unknown())),
   tool_choice: z.optional(z.unknown()),
   web_search_options: z.nullish(jsonObject),
   reasoning_effort: text,
@@ -46,6 +47,7 @@ const request = z.object({
 export function readChatCompletion(body: unknown): Prompt {
   const { model, stream, n, messages, tools, response_format: format, ...rest } = parse(request, body);
   if ((n ?? 1) !== 1) throw badRequest(`"n" must be 1, got ${n}. agy gives one answer.`);
+  if (rest.functions?.length) throw badRequest('"functions" is not supported. Send them as "tools".');
   return {
     model,
     effort: rest.reasoning_effort ?? undefined,

@@ -8,8 +8,9 @@ export type Offer = Map<string, Tool>;
 export function offerTools({ tools, serverTools, toolChoice }: Prompt, notice: (text: string) => void): Offer {
   if (toolChoice === 'none') return new Map();
   const required = toolChoice?.required;
-  // agy cannot be made to pick a tool, so it gets no other than the one that is named.
-  const offered = typeof required === 'string' ? tools.filter(({ name }) => name === required) : tools;
+  // agy cannot be made to pick a tool, so it gets no others than those that are named.
+  const named = typeof required === 'string' ? [required] : toolChoice?.allowed;
+  const offered = named ? tools.filter(({ name }) => named.includes(name)) : tools;
   if (serverTools.length > 0) {
     const lacking = `The gateway does not have the server tool ${[...new Set(serverTools)].join(', ').slice(0, 200)}`;
     // A client would pass off the model's own words as the tool's findings.

@@ -30,12 +30,12 @@ const chatId = ({ session }: Identity, { entries }: Screen, hasTools: boolean): 
 const isChatWithTools = ({ tools, items }: Prompt, { kind }: Identity, { asksForSummary }: Screen): boolean =>
   tools.length > 0 || kind === 'compaction' || asksForSummary || items.some(({ type }) => type === 'call');
 
-/** A tool's name, or true for any. The demand travels with a message, so a request that has only results makes none. */
-export const requiredTool = (
-  { toolChoice }: Prompt,
-  { firstUnanswered, entries }: Screen,
-): string | true | undefined =>
-  toolChoice !== 'none' && firstUnanswered < entries.length ? toolChoice?.required : undefined;
+/** A tool's name, or true for any. The demand travels with a new message or a result, and so needs one. */
+export const requiredTool = ({ toolChoice }: Prompt, screen: Screen): string | true | undefined =>
+  toolChoice !== 'none' && newestParts(screen) ? toolChoice?.required : undefined;
+
+const newestParts = ({ firstUnanswered, entries, results }: Screen): Part[] | undefined =>
+  (entries.slice(firstUnanswered).at(-1) ?? results.at(-1))?.parts;
 
 /** A request in the chat layer's terms. */
 export function toRequest(
@@ -55,7 +55,7 @@ export function toRequest(
   // agy has no setting for it.
   if (required) {
     const tool = required === true ? 'one of your tools' : `the tool ${required}`;
-    entries.at(-1)?.parts.push({ type: 'text', text: `Answer by calling ${tool}.` });
+    newestParts(screen)?.push({ type: 'text', text: `Answer by calling ${tool}.` });
   }
   const list = [...offer].map(([name, { description, inputSchema }]) => ({ name, description, inputSchema }));
   return {

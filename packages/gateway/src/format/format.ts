@@ -22,8 +22,8 @@ export interface Prompt {
   tools: Tool[];
   /** The types of the tools that the server is expected to run or to define. */
   serverTools: string[];
-  /** `required` names a tool, or is true for any. */
-  toolChoice?: 'none' | { required: string | true };
+  /** `required` names a tool, or is true for any. `allowed` names the only ones that may be called. */
+  toolChoice?: 'none' | { required?: string | true; allowed?: string[] };
   jsonSchema?: object;
   stopSequences?: string[];
 }

@@ -27,11 +27,22 @@ export function readTool(tool: z.infer<z.ZodMiniObject<typeof toolFields>>, isFr
 }
 
 export function readToolChoice(choice: unknown): Prompt['toolChoice'] {
-  if (choice === 'none') return choice;
-  if (choice === 'required') return { required: true };
+  const given = Object(choice);
+  const kind = typeof choice === 'string' ? choice : given.type;
+  if (kind === 'none') return kind;
+  if (kind === 'auto') return undefined;
+  if (kind === 'required') return { required: true };
+  if (kind !== 'allowed_tools') return { required: chosenName(given) };
+  const { mode, tools } = Object(given.allowed_tools ?? given);
+  const allowed = Array.isArray(tools) ? tools.flatMap((tool) => chosenName(tool) ?? []) : undefined;
+  return { required: mode === 'required' || undefined, allowed };
+}
+
+/** A server tool is chosen by its type. */
+function chosenName(choice: unknown): string | undefined {
   const { type, name, function: called, custom } = Object(choice);
-  const required = name ?? called?.name ?? custom?.name ?? (type === 'allowed_tools' ? undefined : type);
-  return typeof required === 'string' ? { required } : undefined;
+  const chosen = name ?? called?.name ?? custom?.name ?? type;
+  return typeof chosen === 'string' ? chosen : undefined;
 }
 
 export const readSchema = (type?: string | null, schema?: object | null): object | undefined =>
