@@ -186,6 +186,24 @@ describe('tools', () => {
 });
 
 describe('what reaches agy', () => {
+  test('search results and documents, with their titles', async () => {
+    const content = (text: string) => [{ type: 'text', text }];
+    const blocks = [
+      { type: 'search_result', title: 'Tides', source: 'wiki/tides', content: content('Twice a day') },
+      {
+        type: 'document',
+        title: 'Moon',
+        context: 'A draft',
+        source: { type: 'content', content: content('It pulls') },
+      },
+      { type: 'document', title: 'Sun', source: { type: 'text', media_type: 'text/plain', data: 'So does it' } },
+    ];
+    await rig.ask(undefined, [user(...blocks, 'Why?')]);
+    expect(rig.heard('Tides')[0]?.text).toBe(
+      'Tides\nwiki/tides\nTwice a day\nMoon\nA draft\nIt pulls\nSun\nSo does it\nWhy?',
+    );
+  });
+
   test.each(['/compact', '/plan a trip'])('"%s" as a message, and not as its own command', async (text) => {
     expect(textOf(await rig.ask(undefined, [user(text)]))).toBe(`echo: ${text}`);
     expect(rig.heard(text)).toMatchObject([{ text: `Message:\n${text}` }]);

@@ -24,7 +24,12 @@ const textBlock = z.object({ text: z.string() });
 const toolUse = z.object({ id: z.string(), name: z.string(), input: z.optional(z.unknown()) });
 const toolResult = z.object({ tool_use_id: z.string(), content: z.optional(blocks), is_error: flag });
 const toolReference = z.object({ tool_name: z.string() });
-const file = z.object({ title: text, source: z.object({ type: text, media_type: text, data: text, url: text }) });
+const searchResult = z.object({ title: text, source: text, content: blocks });
+const file = z.object({
+  title: text,
+  context: text,
+  source: z.object({ type: text, media_type: text, data: text, url: text, content: z.optional(blocks) }),
+});
 
 type ContentBlock = z.infer<typeof blocks>[number];
 
@@ -64,7 +69,7 @@ function readMessage(role: string, content: ContentBlock[], path: PropertyKey[])
       const { tool_use_id: id, content = [], is_error } = parse(toolResult, block, at);
       return { type: 'result', id, parts: readParts(content, [...at, 'content']), isError: is_error === true };
     }
-    if (role === 'user') parts.push(readPart(block, at));
+    if (role === 'user') parts.push(...readBlock(block, at));
     else if (block.type === 'text') return { type: 'assistant', text: parse(textBlock, block, at).text };
     return [];
   });
@@ -72,20 +77,39 @@ function readMessage(role: string, content: ContentBlock[], path: PropertyKey[])
 }
 
 const readParts = (content: ContentBlock[], path: PropertyKey[]): Part[] =>
-  content.map((block, place) => readPart(block, [...path, place]));
+  content.flatMap((block, place) => readBlock(block, [...path, place]));
 
-function readPart(block: ContentBlock, at: PropertyKey[]): Part {
-  if (block.type === 'text') return { type: 'text', text: parse(textBlock, block, at).text };
-  if (block.type === 'tool_reference')
-    return { type: 'text', text: `The tool ${parse(toolReference, block, at).tool_name} is now available.` };
-  if (block.type !== 'image' && block.type !== 'document')
-    return { type: 'withheld', filename: block.type, isImage: false };
-  const { title, source } = parse(file, block, at);
-  if (source.type === 'text') return { type: 'text', text: source.data ?? '' };
-  if (source.data && source.media_type)
-    return { type: 'file', mediaType: source.media_type, filename: title ?? undefined, data: source.data };
-  return { type: 'withheld', filename: title ?? source.url?.slice(0, 200), isImage: false };
+function readBlock(block: ContentBlock, at: PropertyKey[]): Part[] {
+  switch (block.type) {
+    case 'text':
+      return [{ type: 'text', text: parse(textBlock, block, at).text }];
+    case 'tool_reference':
+      return [{ type: 'text', text: `The tool ${parse(toolReference, block, at).tool_name} is now available.` }];
+    case 'search_result': {
+      const { title, source, content } = parse(searchResult, block, at);
+      return [...lines(title, source), ...readParts(content, [...at, 'content'])];
+    }
+    case 'image':
+    case 'document':
+      return readFile(parse(file, block, at), at);
+    default:
+      return [{ type: 'withheld', filename: block.type, isImage: false }];
+  }
 }
+
+function readFile({ title, context, source }: z.infer<typeof file>, at: PropertyKey[]): Part[] {
+  if (source.type === 'text') return lines(title, context, source.data);
+  if (source.content) return [...lines(title, context), ...readParts(source.content, [...at, 'source', 'content'])];
+  if (source.data && source.media_type)
+    return [
+      ...lines(context),
+      { type: 'file', mediaType: source.media_type, filename: title ?? undefined, data: source.data },
+    ];
+  return [{ type: 'withheld', filename: title ?? source.url?.slice(0, 200), isImage: false }];
+}
+
+const lines = (...texts: z.infer<typeof text>[]): Part[] =>
+  texts.flatMap((text) => (text ? { type: 'text', text } : []));
 
 /** Claude Code passes this header as a block of the system prompt, and changes it from call to call. */
 const isBillingLine = (part: Part): boolean =>
