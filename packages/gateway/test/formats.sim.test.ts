@@ -36,6 +36,7 @@ const rig = await startRig({
     { when: 'midway', steps: [{ say: 'Partly' }, { stop: 'refusal' }] },
     { when: 'breaks', steps: [{ say: 'Partly' }, { fail: 'Something odd happened.' }] },
     { when: 'endless', steps: [{ say: 'One\nTwo' }, { hang: true }] },
+    { when: 'move on', steps: [{ say: 'Moved on.' }] },
     { when: 'refuse', steps: [{ stop: 'refusal' }] },
   ],
 });
@@ -270,7 +271,7 @@ describe('stop sequences', () => {
     const messages = [user('endless')];
     const first = await rig.ask('endless', messages, { stop_sequences: ['\n'] });
     expect(first).toMatchObject({ content: [{ text: 'One' }], stop_reason: 'stop_sequence' });
-    expect(textOf(await rig.ask('endless', [...messages, assistant(first), user('next')]))).toBe('echo: next');
+    expect(textOf(await rig.ask('endless', [...messages, assistant(first), user('move on')]))).toBe('Moved on.');
   });
 
   test('can be one string in Chat Completions', async () => {

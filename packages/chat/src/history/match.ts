@@ -49,11 +49,12 @@ function heardBy(binding: Binding, history: History): number | undefined {
   if (binding.summary !== summary?.hash || (knowsIds && !stillShown)) return undefined;
   if (byId !== undefined) return byId;
   if (!hashes.every((hash, place) => hash === entries[place]?.hash)) return undefined;
-  if (history.answersMayChange && answers?.includes(hashAnswers(entries.slice(0, hashes.length))) === false)
-    return undefined;
   // The same words again, and no id to prove a retry: the user wants another answer, without the first.
   const isRepeat = hashes.length === entries.length && history.firstUnanswered < entries.length;
-  return isRepeat && !knowsIds && !history.asksToGoOn ? undefined : hashes.length;
+  if (isRepeat && !knowsIds) return history.asksToGoOn ? hashes.length : undefined;
+  const isEdited =
+    history.answersMayChange && answers?.includes(hashAnswers(entries.slice(0, hashes.length))) === false;
+  return isEdited ? undefined : hashes.length;
 }
 
 /** A client may keep the last few turns after its summary. They are the end of what the conversation has heard. */
