@@ -120,6 +120,7 @@ function addGatewayCommands(program: Command): void {
     .argument('[arguments...]', 'After --, for the client')
     .option('-m, --model <id>', 'The model, by default the first that agy lists')
     .option('--log <file>', 'Append a line for each request')
+    .showHelpAfterError("The client's own options go after --. Add --help for usage and examples.")
     .action(async (client, args, flags) => (await import('./commands/launch.ts')).launch(client, args, flags));
   examples(launch, ['launch claude', 'launch codex --model gemini-3.8-flash -- exec "Fix the tests"']);
 

@@ -60,6 +60,10 @@ test('launch names the install command of a missing client', async () => {
   expect((await user.run('launch', 'codex')).stderr).toContain('npm install -g @openai/codex');
 });
 
+test("launch says where the client's options go", async () => {
+  expect((await automatedUser().run('launch', 'claude', '-p', 'hi')).stderr).toContain('go after --');
+});
+
 test('launch refuses an unknown model before the client starts', async () => {
   const result = await automatedUser({ pi: 'console.log("started")' }).run('launch', 'pi', '--model', 'gpt-9');
   expect(result).toMatchObject({ stdout: '', stderr: expect.stringContaining('no model "gpt-9"') });
