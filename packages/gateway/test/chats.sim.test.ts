@@ -109,6 +109,15 @@ describe('a chat is one conversation, and agy is sent only what is new', () => {
     expect(texts('work queue')).toEqual(['work queue', 'also this']);
   });
 
+  test('with a result whose call the client has left out, and whose turn is gone', async () => {
+    const first = await ask('bare', [user('work bare')], tools);
+    await ask('bare', [user('work bare'), user(resultFor(first, 'on its own'))], {
+      tools: [tool('Bash'), tool('New')],
+    });
+    expect(heard('on its own')).toHaveLength(1);
+    expect(heard('work bare')).toHaveLength(1);
+  });
+
   test('after the user has stopped a tool', async () => {
     const first = await ask('abort', [user('work abort')], tools);
     const stopped = user(resultFor(first, 'Refused'), '[Request interrupted by user for tool use]');

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { key, model, paths, startRig, user } from './rig.ts';
+import { image, key, model, paths, startRig, user } from './rig.ts';
 
 const rig = await startRig();
 afterAll(rig.close);
@@ -55,6 +55,13 @@ describe('nothing reaches agy', () => {
       '"messages.0.content.0.text" must be a string',
     ],
     [paths.messages, { model, messages: [] }, 400, 'no message from the user'],
+    [
+      paths.messages,
+      { model, messages: [user({ ...image, source: { ...image.source, data: 'data:image/png;base64,AA' } })] },
+      400,
+      'not base64',
+    ],
+    [paths.chat, '\uFEFF{"messages":[]}', 400, '"model" must be a string'],
     [paths.chat, { messages: [] }, 400, '"model" must be a string'],
     [paths.chat, { ...valid, n: 2 }, 400, '"n" must be 1'],
     [paths.chat, { ...valid, model: 'gpt-9' }, 404, 'agy has no model "gpt-9"'],

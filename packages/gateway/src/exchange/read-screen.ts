@@ -95,6 +95,9 @@ class ScreenReader {
   private readResult(given: Result): void {
     const result = { ...given, parts: [...given.parts] };
     this.settleNotes();
+    // A client may leave out the call. Its message has had an answer all the same, and must not be sent again.
+    if (this.screen.firstUnanswered < this.screen.entries.length && this.answer.length === 0)
+      this.answerWith({ type: 'call', name: '', input: {}, byAgy: false });
     this.answer.push({
       type: 'result',
       name: this.toolNames.get(result.id) ?? '',

@@ -73,11 +73,14 @@ export function toRequest(
 /** The client has run its own commands. What is left, such as "/compact", is for the model and not for agy to run. */
 const startsLikeCommand = (parts: Part[]): boolean => /^\s*\/[\w:.-]+(\s|$)/.test(textOf(parts));
 
-/** The chat layer checks only the last entry, and one message can be several. */
 function checkNewMessage({ entries, firstUnanswered, lastMessage }: Screen): void {
   const parts = entries.slice(Math.max(firstUnanswered, lastMessage)).flatMap((entry) => entry.parts);
+  const content = toContent(parts);
+  if (content.some((part) => part.type === 'image' && /[^\w\s+/=-]/.test(part.data)))
+    throw badRequest("An image's data is not base64.");
   try {
-    checkSize(toContent(parts), true);
+    // The chat layer checks only the last entry, and one message can be several.
+    checkSize(content, true);
   } catch (error) {
     throw new Failure(413, 'too-large', (error as Error).message);
   }

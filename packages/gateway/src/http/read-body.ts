@@ -10,7 +10,8 @@ export async function readBody(request: IncomingMessage): Promise<unknown> {
   const { 'content-length': length, 'content-encoding': encoding = 'identity' } = request.headers;
   if (Number(length) > maxBytes) throw tooLarge();
   if (encoding !== 'identity') throw new Failure(415, 'bad-input', 'The gateway takes no compressed request.');
-  const text = (await collect(request)).toString();
+  // Unlike `toString`, this drops the byte order mark that PowerShell puts in a file.
+  const text = new TextDecoder().decode(await collect(request));
   checkDepth(text);
   try {
     return JSON.parse(text);
