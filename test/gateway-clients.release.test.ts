@@ -133,6 +133,22 @@ describe.each(Object.entries(scripts))('launch %s', (name, script) => {
   });
 });
 
+test("Claude Code's own settings send neither the chat to a proxy nor a subagent to another model", async () => {
+  const { start, sim, writeHome, file } = await setUp(scripts.claude as Script);
+  const env = { no_proxy: 'corp.example', CLAUDE_CODE_SUBAGENT_MODEL: 'claude-haiku-5-5' };
+  writeHome('.claude/settings.json', JSON.stringify({ env }));
+  const subagent = { description: 'Help', prompt: 'CHILD', run_in_background: false };
+  sim.script({
+    rules: [
+      { when: 'PARENT', steps: [{ mcp: 'Agent', args: subagent }, { sayResult: true }] },
+      { when: 'CHILD', steps: [{ mcp: 'Bash', args: { command: 'printenv no_proxy > list.txt' } }, { say: 'Helped' }] },
+    ],
+  });
+  const args = ['launch', 'claude', '--', '--allowedTools=Agent,Bash', '-p', 'PARENT'];
+  expect(await start('opencode-agy', args).output()).toContain('Helped');
+  expect(file('list.txt')).toBe('corp.example,127.0.0.1\n');
+});
+
 test.each([
   ['claude', 'Claude Code', 'CLAUDE_CODE_MAX_CONTEXT_TOKENS='],
   ['codex', 'Codex', 'model_context_window='],

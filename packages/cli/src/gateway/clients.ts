@@ -1,3 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { orUndefined } from '@opencode-agy/engine';
 import { badInput } from '../errors/errors.ts';
 
 export type ClientName = 'claude' | 'codex' | 'pi';
@@ -45,8 +49,18 @@ function connectClaude(...[to, userArgs, write]: Parameters<Client['connect']>):
     throw badInput(
       'With --settings of your own, Claude Code would not use agy. Put them in .claude/settings.local.json, or use `opencode-agy serve`.',
     );
-  const settings = write('settings.json', JSON.stringify({ env: claudeVariables(to) }));
-  return ['--settings', settings, ...claudeFlags(userArgs)];
+  const unproxied = [...unproxiedInClaude(), noProxy].join(',');
+  const env = { ...claudeVariables(to), NO_PROXY: unproxied, no_proxy: unproxied };
+  return ['--settings', write('settings.json', JSON.stringify({ env })), ...claudeFlags(userArgs)];
+}
+
+/** The lists in the user's settings, which ours replaces. */
+function unproxiedInClaude(): string[] {
+  const own = join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json');
+  return [own, '.claude/settings.json', '.claude/settings.local.json'].flatMap((path) => {
+    const env = orUndefined(() => JSON.parse(readFileSync(path, 'utf8')).env);
+    return env?.no_proxy || env?.NO_PROXY || [];
+  });
 }
 
 export function claudeVariables({ url, key, model }: Connection): Record<string, string> {
@@ -57,6 +71,7 @@ export function claudeVariables({ url, key, model }: Connection): Record<string,
     ANTHROPIC_AUTH_TOKEN: key,
     ...each(['ANTHROPIC_MODEL', 'ANTHROPIC_SMALL_FAST_MODEL', ...aliases], model.id),
     ...each(['ANTHROPIC_API_KEY', ...['BEDROCK', 'VERTEX', 'FOUNDRY'].map((cloud) => `CLAUDE_CODE_USE_${cloud}`)], ''),
+    CLAUDE_CODE_SUBAGENT_MODEL: '',
     CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(model.contextTokens),
     CLAUDE_CODE_GATEWAY_HINT_HEADERS: '1',
     // Each of these would cost a turn of agy, and the suggestions a copy of the whole chat.
