@@ -51,6 +51,15 @@ describe.each(hosts)("agy's own commands in $name", (host) => {
     expect(heard().map(({ text }) => text)).toEqual(['hello', '/plan a cart']);
   });
 
+  test("agy hears the report of /agy-ask, and none of the plugin's other output", async () => {
+    const { chat, heard } = await rig.chat();
+    await chat.command('agy-status').catch(() => {});
+    await chat.command('agy-ask', 'count the carts').catch(() => {});
+    await chat.send('thanks');
+    expect(heard().at(-1)?.text).toContain('echo: count the carts');
+    expect(heard().at(-1)?.text).not.toMatch(/Breaker|is working on/);
+  });
+
   test("one runs after the user's own !command, which agy hears too", async () => {
     const { chat } = await rig.chat();
     await chat.shell('echo by hand');

@@ -2,7 +2,7 @@ import type { Plugin } from '@opencode/plugin';
 import { providerId } from '../host.ts';
 import { agyCommands } from '../plugin/agy-commands.ts';
 import type { Instance } from '../plugin/instance.ts';
-import { pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
+import { type Output, pluginCommands, runCommand } from '../plugin/plugin-commands.ts';
 import type { Prompts } from './prompts.ts';
 import { noteKey, toolContext } from './tools.ts';
 
@@ -33,15 +33,12 @@ export async function addCommands(context: Plugin.Context, instance: Instance, p
         name: command.name,
         description: command.description,
         async execute({ sessionID, prompt }) {
-          // The user sees the description. The host has no message that the model does not see.
-          const show = (text: string): Promise<unknown> =>
-            context.session.synthetic({ sessionID, text, description: text, resume: false });
-          const { text } = await runCommand(command, await instance.adapter(), prompt.text, {
+          const output = await runCommand(command, await instance.adapter(), prompt.text, {
             sessionId: sessionID,
-            show,
+            show: (text) => post(context, sessionID, { text }),
             perform: (...task) => perform(sessionID, ...task),
           });
-          await show(text);
+          await post(context, sessionID, output);
         },
       });
     }
@@ -49,7 +46,8 @@ export async function addCommands(context: Plugin.Context, instance: Instance, p
 }
 
 /** Adds agy's own commands, and returns the way to show those that it has listed since. */
-export async function addAgyCommands({ command, session }: Plugin.Context, instance: Instance): Promise<() => void> {
+export async function addAgyCommands(context: Plugin.Context, instance: Instance): Promise<() => void> {
+  const { command, session } = context;
   let listed = agyCommands(instance);
   await command.transform((commands) => {
     for (const { name, description, message, refusal } of listed) {
@@ -58,11 +56,7 @@ export async function addAgyCommands({ command, session }: Plugin.Context, insta
         async execute({ sessionID, prompt, delivery }) {
           if ((await session.get({ sessionID })).model?.providerID === providerId)
             await session.prompt({ ...prompt, sessionID, delivery, text: message(prompt.text) });
-          else {
-            // It stays in the chat. As one of the host's reminders, it does not reach agy.
-            const text = `<system-reminder>\n${refusal}\n</system-reminder>`;
-            await session.synthetic({ sessionID, text, description: refusal, resume: false });
-          }
+          else await post(context, sessionID, { text: refusal });
         },
       });
     }
@@ -72,4 +66,10 @@ export async function addAgyCommands({ command, session }: Plugin.Context, insta
     listed = agyCommands(instance);
     if (JSON.stringify(listed) !== earlier) command.reload().catch(() => {});
   };
+}
+
+/** The user sees the description. The host has no message that a model does not see, but agy is sent no reminders. */
+function post({ session }: Plugin.Context, sessionID: string, { text, forModel }: Output): Promise<unknown> {
+  const stored = forModel ? text : `<system-reminder>\n${text}\n</system-reminder>`;
+  return session.synthetic({ sessionID, text: stored, description: text, resume: false });
 }
