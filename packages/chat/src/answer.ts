@@ -3,7 +3,7 @@ import type { Chat } from './chat.ts';
 import type { Binding } from './history/bindings.ts';
 import { TextHash } from './history/hashes.ts';
 import { JsonAnswer } from './json/json-answer.ts';
-import type { WorkEvent } from './request.ts';
+import type { ChatRequest, WorkEvent } from './request.ts';
 
 /** agy's text for one message. It is held back if it must fit a schema, and hashed to be recognised in later requests. */
 export class Answer {
@@ -16,8 +16,11 @@ export class Answer {
   constructor(private readonly show: (event: WorkEvent) => void) {}
 
   /** Gives the engine's check of the answer, if there is a schema. */
-  begin(jsonSchema: object | undefined): Promise<Review> | undefined {
+  begin({ history, jsonSchema }: ChatRequest): Promise<Review> | undefined {
     this.binding = undefined;
+    // When agy is asked to go on, the start of the answer is already on the screen.
+    const shown = history.answersMayChange ? history.entries.at(-1)?.answer() : undefined;
+    for (const part of shown ?? []) if (part.type === 'text') this.hash.add(part.text);
     this.json = jsonSchema && new JsonAnswer(jsonSchema, this.show);
     return this.json?.review;
   }

@@ -229,7 +229,7 @@ export class LiveTurn implements Supervisor {
 
   private start(chat: Chat): void {
     this.hasWaitingMessage = false;
-    const review = this.answer.begin(chat.request.jsonSchema);
+    const review = this.answer.begin(chat.request);
     try {
       const { turn, directory } = this.owner.start(chat, this.destination, review);
       this.prompted = turn;

@@ -19,6 +19,7 @@ const scenario: Scenario = {
   rules: [
     { when: 'work', steps: [{ mcp: 'Bash', args: { command: 'cd /p && ls' } }, { sayResult: true }] },
     { when: 'narrate', steps: [{ say: 'Looking.' }, { mcp: 'Bash' }, { say: 'Found.' }] },
+    { when: 'stall later', steps: [{ say: 'Looking.' }, { mcp: 'Bash' }, { say: 'Begun' }, { hang: true }] },
     { when: 'misremember', steps: [{ mcp: 'Shell' }, { say: 'No such tool.' }] },
     { when: 'slowly', steps: [{ say: 'Begun' }, { gate: 'go' }, { say: ', done.' }] },
     { when: 'forever', steps: [{ say: 'Begun' }, { hang: true }] },
@@ -255,10 +256,41 @@ describe('a request that is sent again', () => {
       await readUntil(await stream(text, session, stop.signal), 'Begun');
       stop.abort();
       await cancelOf(text);
-      expect(await ask(session, [user(text)])).toMatchObject({ content: [{ text: 'Begun, went on.' }] });
+      const whole = await ask(session, [user(text)]);
+      expect(whole).toMatchObject({ content: [{ text: 'Begun, went on.' }] });
+      await ask(session, [user(text), assistant(whole), user('and next')]);
       expect(heard(text)).toHaveLength(1);
     },
   );
+
+  test('goes on in its conversation when the text after a call was stopped, with no session', async () => {
+    const stop = new AbortController();
+    const first = await ask(undefined, [user('stall later')], tools);
+    const messages = [user('stall later'), assistant(first), user(resultFor(first, 'ok'))];
+    await readUntil(
+      await rig.post(paths.messages, { model, stream: true, messages, ...tools }, {}, stop.signal),
+      'Begun',
+    );
+    stop.abort();
+    await cancelOf('stall later');
+    const whole = await ask(undefined, messages, tools);
+    await ask(undefined, [...messages, assistant(whole), user('and next')], tools);
+    expect(textOf(whole)).toBe('Begun, went on.');
+    expect(heard('stall later')).toHaveLength(1);
+  });
+
+  test('is still known after a try that never reached agy', async () => {
+    const own = await startRig(scenario, { limits: { interactive: { maxPerWindow: 1, windowMs: 600_000 } } });
+    onTestFinished(own.close);
+    const again = () => own.ask('limited', [user('stumbles once')]);
+    await again();
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 31_000, shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    expect(await again()).toMatchObject({ error: { type: 'rate_limit_error' } });
+    vi.setSystemTime(Date.now() + 600_000);
+    expect(textOf(await again())).toBe(', went on.');
+    expect(own.heard('stumbles once')).toHaveLength(1);
+  });
 
   test("is a new one if the client's id for the turn is another", async () => {
     for (const id of ['1', '2']) await ask('rewind', [user('rewound')], {}, { 'x-claude-code-prompt-id': id });

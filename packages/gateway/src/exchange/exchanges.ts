@@ -9,7 +9,7 @@ import type { Identity } from './identify.ts';
 import type { Models } from './models.ts';
 import { namesOf, type Offer, offerTools } from './offer-tools.ts';
 import { replacePdfs } from './pdf-text.ts';
-import { readScreen, type Screen } from './read-screen.ts';
+import { nextText, readScreen, type Screen } from './read-screen.ts';
 import { StopSequences } from './stop-sequences.ts';
 import { requiredTool, toRequest } from './to-request.ts';
 
@@ -77,6 +77,8 @@ export class Exchanges {
     for (const text of notices) if (shownNotices.size < shownNotices.add(text).size) exchange.notices.push(text);
     // The client has dropped what it had of the unfinished answer, and agy will not say that again.
     if (earlier) exchange.add({ type: 'text', text: earlier.text });
+    // An unfinished one is kept, in case this try never reaches agy.
+    else this.finished.delete(key);
     const client = reseedListener(exchange, screen.isCompacted);
     const request = {
       ...read,
@@ -128,7 +130,6 @@ export class Exchanges {
   }
 
   private async run(key: string, exchange: Exchange, request: ChatRequest, account: Account): Promise<void> {
-    this.finished.delete(key);
     await exchange.follow(
       () => this.chats.send(request),
       (error) => explain(error, account),
@@ -180,8 +181,8 @@ function fingerprint(
 
 /** The chat as agy knows it after an answer that was stopped or has failed, so that it is only asked to go on. */
 function afterStop(history: History, { text }: Exchange): History {
-  const last = history.entries.at(-1);
-  if (text) last?.answer().push({ type: 'text', text });
+  const answer = history.entries.at(-1)?.answer();
+  if (text) answer?.push(nextText(answer, text));
   return { ...history, firstUnanswered: history.entries.length, asksToGoOn: true };
 }
 

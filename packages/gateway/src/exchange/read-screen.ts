@@ -1,4 +1,4 @@
-import { type AnswerPart, type Entry, hashParts, type Part } from '@opencode-agy/chat';
+import { type AnswerPart, chatBegins, type Entry, hashParts, type Part } from '@opencode-agy/chat';
 import type { Item } from '../format/format.ts';
 import { textOf } from '../format/parse.ts';
 import * as wording from './client-wording.ts';
@@ -38,6 +38,12 @@ export function readScreen(items: Item[]): Screen {
   return reader.finish();
 }
 
+/** A response's text as agy wrote it, given what it follows. */
+export function nextText(answer: AnswerPart[], text: string): AnswerPart {
+  const isLaterStep = answer.at(-1)?.type === 'result' && answer.some(({ type }) => type === 'text');
+  return { type: 'text', text: isLaterStep ? stepSeparator + text : text };
+}
+
 class ScreenReader {
   private readonly screen: Screen;
   private readonly instructions: string[] = [];
@@ -67,7 +73,7 @@ class ScreenReader {
       this.answerWith({ type: 'call', name: item.name, input: item.input, byAgy: false });
     } else if (!item.text.trim()) return;
     else if (item.type === 'system') this.note({ type: 'text', text: item.text });
-    else if (item.text !== wording.inventedAnswer) this.readAnswer(item.text);
+    else if (item.text !== wording.inventedAnswer) this.answerWith(nextText(this.answer, item.text));
   }
 
   finish(): Screen {
@@ -85,11 +91,6 @@ class ScreenReader {
       if (isToolImages || isInterruption || matches(wording.reminder, part)) this.note(part);
       else this.addEntry([part]);
     }
-  }
-
-  private readAnswer(text: string): void {
-    const isLaterStep = this.answer.at(-1)?.type === 'result' && this.answer.some(({ type }) => type === 'text');
-    this.answerWith({ type: 'text', text: isLaterStep ? stepSeparator + text : text });
   }
 
   private readResult(given: Result): void {
@@ -131,7 +132,7 @@ class ScreenReader {
   private answerWith(part: AnswerPart): void {
     this.settleNotes();
     // A chat may open with the model's greeting.
-    if (this.screen.entries.length === 0) this.addEntry([{ type: 'text', text: '[The chat begins.]' }]);
+    if (this.screen.entries.length === 0) this.addEntry([chatBegins]);
     this.answer.push(part);
     this.hasAnswer = true;
     this.latest = undefined;
