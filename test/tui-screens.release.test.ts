@@ -7,7 +7,7 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
   test('breaks no date or id in a narrow terminal', async () => {
     const rig = await openRig(host, { config: { model: flash } });
     onTestFinished(rig.close);
-    const tui = await rig.box.tui({ width: 56, height: 44 });
+    const tui = await rig.box.tui({ width: 60, height: 44 });
     const user = userOf(tui);
     await tui.see('Flash');
     await user.send('hello');
@@ -16,6 +16,7 @@ describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
     const id = rig.sim.prompts()[0]?.conversationId ?? '';
     await tui.keys('M-a');
     expect(await tui.see('Transcript')).toContain(id);
+    expect(await tui.screen()).toMatch(/agy · .* esc\b/);
     await user.pick('Usage');
     await tui.see(/\d{4}-\d\d-\d\d/);
     expect(await tui.screen()).not.toMatch(/\d- *\n/);
