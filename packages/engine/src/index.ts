@@ -40,6 +40,7 @@ export { orUndefined } from './errors/or-undefined.ts';
 export { EventQueue } from './events/event-queue.ts';
 export * from './events/events.ts';
 export { goOn } from './events/follow-ups.ts';
+export { asPlainMessage } from './events/literal-slash.ts';
 export { readAction } from './events/read-action.ts';
 export { handOver, type Resumable, resumeCommand, stillWorking } from './hand-over/hand-over.ts';
 export { describeStatus, type LimiterStatus } from './limiter/limiter.ts';

@@ -1,8 +1,7 @@
 import { type ChatRequest, type Part, type Policy, toContent } from '@opencode-agy/chat';
-import { AgyError, checkSize, sha256 } from '@opencode-agy/engine';
+import { AgyError, asPlainMessage, checkSize, sha256 } from '@opencode-agy/engine';
 import { badRequest, Failure } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';
-import { textOf } from '../format/parse.ts';
 import type { Identity } from './identify.ts';
 import type { Offer } from './offer-tools.ts';
 import type { Screen } from './read-screen.ts';
@@ -49,8 +48,8 @@ export function toRequest(
   const id = chatId(identity, screen, hasTools);
   if (entries.length === 0) throw badRequest('The request has no message from the user.');
   checkNewMessage(screen);
-  for (const { parts } of entries.slice(firstUnanswered))
-    if (startsLikeCommand(parts)) parts.unshift({ type: 'text', text: 'Message:' });
+  // The client has run its own commands. What is left, such as "/compact", is for the model and not for agy to run.
+  for (const entry of entries.slice(firstUnanswered)) entry.parts = asPlainMessage(entry.parts);
   const required = requiredTool(prompt, screen);
   // agy has no setting for it.
   if (required) {
@@ -69,9 +68,6 @@ export function toRequest(
     sends: identity.kind === 'aside' ? 'aside' : undefined,
   };
 }
-
-/** The client has run its own commands. What is left, such as "/compact", is for the model and not for agy to run. */
-const startsLikeCommand = (parts: Part[]): boolean => /^\s*\/[\w:.-]+(\s|$)/.test(textOf(parts));
 
 function checkNewMessage({ entries, firstUnanswered, lastMessage }: Screen): void {
   const parts = entries.slice(Math.max(firstUnanswered, lastMessage)).flatMap((entry) => entry.parts);
