@@ -63,10 +63,11 @@ export function routes({ key, models, exchanges, log }: Parts): Hono<{ Bindings:
     }, format);
 
   const count = (format: Format, more: object = {}) =>
-    json(
-      async ({ env }) => ({ ...more, input_tokens: countTokens(format.read(await readBody(env.incoming))) }),
-      format,
-    );
+    json(async ({ env }) => {
+      const prompt = format.read(await readBody(env.incoming));
+      await models.resolve(prompt.model);
+      return { ...more, input_tokens: countTokens(prompt) };
+    }, format);
 
   const listModels = json(async () => {
     const data = (await models.list()).map(toModel);

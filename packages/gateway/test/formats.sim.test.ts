@@ -205,6 +205,12 @@ describe('what reaches agy', () => {
     );
   });
 
+  test('no image that is only a link, and the client is told why', async () => {
+    const content = [{ type: 'image_url', image_url: { url: 'https://example.com/cat.png' } }];
+    const response = await rig.post(paths.chat, { model, messages: [{ role: 'user', content }] });
+    expect(await response.text()).toContain('no link is fetched');
+  });
+
   test.each(['/compact', '/plan a trip'])('"%s" as a message, and not as its own command', async (text) => {
     expect(textOf(await rig.ask(undefined, [user(text)]))).toBe(`echo: ${text}`);
     expect(rig.heard(text)).toMatchObject([{ text: `Message:\n${text}` }]);

@@ -67,6 +67,7 @@ describe('nothing reaches agy', () => {
     [paths.chat, { ...valid, model: 'gpt-9' }, 404, 'agy has no model "gpt-9"'],
     [paths.chat, { ...valid, model: 'nobody/default' }, 404, 'There is no agy account "nobody"'],
     [paths.responses, { ...valid, previous_response_id: 'resp_1' }, 400, 'stores no responses'],
+    ['/v1/messages/count_tokens', { ...valid, model: 'gpt-9' }, 404, 'gpt-9'],
     ['/v1/embeddings', valid, 404, 'no such route'],
   ])('with bad input %#, whose cause is named', async (path, body, status, cause) => {
     const response = await rig.post(path, body);

@@ -38,8 +38,8 @@ export type Part =
   | { type: 'text'; text: string }
   /** A string is base64. */
   | { type: 'file'; mediaType: string; filename?: string; data: string | Uint8Array | URL }
-  /** An attachment that the client kept back, because the model cannot take it. */
-  | { type: 'withheld'; filename?: string; isImage: boolean };
+  /** An attachment that the client kept back, because the model cannot take it, or gave only as a link. */
+  | { type: 'withheld'; filename?: string; isImage: boolean; isLink?: boolean };
 
 /** `byAgy` marks the trace of a step that agy ran itself, which a client need not keep. */
 export type AnswerPart =

@@ -13,6 +13,7 @@ export interface Attachments {
 const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 const wrongType =
   'agy takes only text, PDFs, and PNG, JPEG, GIF and WebP images. Save it in the project and give agy its path.';
+const noLinks = 'it is only a link, and no link is fetched. Attach the file itself.';
 const noPdfs = 'agy cannot read a PDF with this model, or with "tools": "opencode". Attach its text instead.';
 
 /** A user's parts as agy takes them. What it cannot take is named to agy, and to the user through `notice`. */
@@ -24,13 +25,14 @@ export function toContent(parts: Part[], { noImages, stagePdf, notice }: Attachm
   };
   return parts.map((part): Content => {
     if (part.type === 'text') return { type: 'text', text: part.text };
+    if (part.type === 'withheld' && part.isLink) return leaveOut(part.filename, noLinks);
     if (part.type === 'withheld' && !stagePdf && /\.pdf$/i.test(part.filename ?? ''))
       return leaveOut(part.filename, noPdfs);
     if (part.type === 'withheld') return leaveOut(part.filename, part.isImage ? noImages : undefined);
     if (isPdf(part))
       return stagePdf && !oversize(part) ? linkTo(part, stagePdf) : leaveOut(part.filename, oversize(part) ?? noPdfs);
     const { data, filename } = part;
-    if (data instanceof URL) return leaveOut(filename);
+    if (data instanceof URL) return leaveOut(filename, noLinks);
     const mimeType = part.mediaType.toLowerCase().replace('image/jpg', 'image/jpeg');
     if (!noImages && imageTypes.includes(mimeType))
       return { type: 'image', mimeType, data: typeof data === 'string' ? data : Buffer.from(data).toString('base64') };

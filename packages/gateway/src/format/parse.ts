@@ -36,5 +36,6 @@ export function fileFromUrl(url: string | null | undefined, filename?: string | 
   const [head, mediaType] = /^data:([^;,]{1,200})[^,]{0,200};base64,/.exec(url ?? '') ?? [];
   if (url && head && mediaType)
     return { type: 'file', mediaType, filename: filename ?? undefined, data: url.slice(head.length) };
-  return { type: 'withheld', filename: filename ?? url?.slice(0, 200), isImage: false };
+  const isLink = !!url && !url.startsWith('data:');
+  return { type: 'withheld', filename: filename ?? url?.slice(0, 200), isImage: false, isLink };
 }

@@ -105,7 +105,7 @@ function readFile({ title, context, source }: z.infer<typeof file>, at: Property
       ...lines(context),
       { type: 'file', mediaType: source.media_type, filename: title ?? undefined, data: source.data },
     ];
-  return [{ type: 'withheld', filename: title ?? source.url?.slice(0, 200), isImage: false }];
+  return [{ type: 'withheld', filename: title ?? source.url?.slice(0, 200), isImage: false, isLink: !!source.url }];
 }
 
 const lines = (...texts: z.infer<typeof text>[]): Part[] =>
