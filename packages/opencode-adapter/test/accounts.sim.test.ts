@@ -179,6 +179,19 @@ describe('fallback', () => {
     expect(arrivals()).toEqual([`default/${claude}`, `one/${flash}`, `two/${flash}`]);
   });
 
+  test('passes over an entry that cannot serve, and says why', async () => {
+    const options = {
+      accounts: { ...accounts, one: { ...accounts.one, dailyBudgetUsd: 1e-9 }, keyless: { auth: 'api-key' } },
+      models: { [flash]: { cost: { input: 1, output: 1 } } },
+      fallback: ['retired-model', `keyless/${flash}`, `one/${flash}`, `two/${flash}`],
+    } satisfies AgyOptions;
+    const { ask, arrivals } = start({ rules: [{ ...once(spent), when: 'hello' }] }, options);
+    await ask(`one/${flash}`, 'use up the budget');
+    const { reasoningText } = await ask(claude, 'hello');
+    expect(arrivals()).toEqual([`one/${flash}`, `default/${claude}`, `two/${flash}`]);
+    expect(reasoningText).toMatch(/no model "retired-model".*no API key.*daily budget/s);
+  });
+
   test("comes back to the chat's own account for a model that names none", async () => {
     const { sim, chat, arrivals } = start(
       { rules: [{ ...once(spent), times: 2 }] },

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { requireAutomation, resolveAccount } from '../accounts/account.ts';
 import { withAdviceFor } from '../accounts/advice.ts';
 import { fallbackRoutes, type Route } from '../catalog/route.ts';
-import { AgyError } from '../errors/agy-error.ts';
+import { AgyError, type AgyErrorKind } from '../errors/agy-error.ts';
 import type { Content } from '../events/events.ts';
 import { goOn } from '../events/follow-ups.ts';
 import { Relay } from '../relay/relay.ts';
@@ -14,6 +14,9 @@ import { openTurn } from './open-turn.ts';
 import type { TurnRequest } from './request.ts';
 import type { Turn } from './turn.ts';
 import { newsHandler } from './unprompted.ts';
+
+/** A fallback that lacks its model, its key, its price or its budget gives way to the next. */
+const unusable: AgyErrorKind[] = ['unknown-model', 'signed-out', 'bad-input', 'limited'];
 
 export function startTurn(context: TurnContext, request: TurnRequest): Turn {
   const run = new TurnRun(context, request);
@@ -87,11 +90,13 @@ class TurnRun {
     if (unconfirmed?.resume?.required && !attempt.isUnstored) throw error;
     if (unconfirmed) this.next = { account, delivery: again(unconfirmed, attempt.isUnstored) };
     else if (sentTo) this.next = { account, delivery: goOnIn(sentTo, attempt.toGoOn ?? goOn) };
-    const mayFallBack = error.kind === 'quota' && !this.hasActed;
+    const isSpent = error.kind === 'quota';
+    const mayFallBack = !this.hasActed && (isSpent || (this.spent.length > 0 && unusable.includes(error.kind)));
     const fallback = mayFallBack && fallbackRoutes(context.config, this.request.route)[this.spent.length];
     if (fallback) {
       const prefix = fallback.account === account ? '' : `${fallback.account}/`;
-      const text = `The quota for ${facts.route.model ?? 'this model'} is spent, so ${prefix}${fallback.model ?? 'default'} takes this turn.`;
+      const why = isSpent ? `The quota for ${facts.route.model ?? 'this model'} is spent, so` : `${error.what}. So`;
+      const text = `${why} ${prefix}${fallback.model ?? 'default'} takes this turn.`;
       turn.emit({ type: 'notice', text });
       this.claims.releaseSlot(error);
       facts.route = fallback;
