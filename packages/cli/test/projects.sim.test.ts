@@ -59,6 +59,14 @@ test('asks nothing about harmless options, nor about an account that the user ha
   expect(await user.run('accounts', 'check', 'mine')).toMatchObject({ code: 0, stderr: '' });
 });
 
+test("an agent that only the project has does not fail an account's check", async () => {
+  const user = createUser();
+  user.setOptions({ agent: 'reviewer' });
+  expect((await user.run('accounts', 'check')).stdout).toContain('could not load the agent "reviewer"');
+  user.write('---\nname: reviewer\nmainAgent: true\n---\n', join(user.project, '.agents/agents/reviewer/agent.md'));
+  expect((await user.run('accounts', 'check')).code).toBe(0);
+});
+
 test.skipIf(!hasTerminal)('a yes on a terminal holds for that project and that value', async () => {
   const user = inClone({ binary: './tool.sh' });
   await onTerminal(user, 'models', [['Do you trust', '\r']]);

@@ -9,6 +9,7 @@ export {
 } from './accounts/account.ts';
 export { accountFlags, agyConfigFolder } from './accounts/account-home.ts';
 export { googlesPosition } from './accounts/personal-plan.ts';
+export { agentProject } from './acp/custom-agent.ts';
 export { Catalog } from './catalog/catalog.ts';
 export { cachedCommands } from './catalog/commands.ts';
 export {

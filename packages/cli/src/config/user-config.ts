@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Options, readOptions } from '@opencode-agy/chat';
-import { type AgyError, accountNames, Engine, resolveAccount } from '@opencode-agy/engine';
+import { type AgyError, accountNames, agentProject, Engine, resolveAccount } from '@opencode-agy/engine';
 import {
   type ConfigSource,
   cachedPrices,
@@ -53,7 +53,8 @@ export class UserConfig {
     this.given = merge({ ...ofPlugin.at(-1)?.options, ...ofProvider.reduce(merge, {}) }, change);
     const { options, problem } = readOptions(this.given);
     const broken = this.used.find((source) => source.problem)?.problem;
-    this.options = options;
+    // The command runs agy in folders of its own, where an agent of this project's cannot be loaded.
+    this.options = agentProject(options.agent, process.cwd()) ? { ...options, agent: undefined } : options;
     this.problem = broken ? badInput(`${broken} Correct it, and run this again.`) : problem;
   }
 
