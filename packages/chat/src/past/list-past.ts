@@ -32,10 +32,11 @@ export async function listPast(
 ): Promise<PastConversation[]> {
   refuseInWsl(engine.config, "Listing agy's conversations", 'Look them up in agy itself, in WSL.');
   const saved = await bindings.all();
+  const naming = (prompt: string): string | undefined => nameOf(engine.conversations.withStagedText(prompt));
   const listed = new Map<string, PastConversation>();
   for (const { name: account, agyDir } of allAccounts(engine.config)) {
     for (const app of [undefined, ...(account === defaultAccount ? ideApps : [])]) {
-      for (const known of await listConversations(agyDir, { app, nameOf, titled })) {
+      for (const known of await listConversations(agyDir, { app, nameOf: naming, titled })) {
         const { id, title, updatedAt, directory = saved.get(id)?.directory } = known;
         if (!listed.has(id)) listed.set(id, { id, account, app, title, directory, updatedAt, saved: saved.has(id) });
       }

@@ -8,7 +8,7 @@ import {
 } from '@opencode-agy/engine';
 import type { Item } from '../history/record.ts';
 import type { PastRef } from './list-past.ts';
-import { splitPrompt } from './own-words.ts';
+import { joinPrompts, splitPrompt } from './own-words.ts';
 
 export const storedOf = ({ config }: Engine, { id, account, app }: PastRef): Stored => ({
   id,
@@ -18,9 +18,9 @@ export const storedOf = ({ config }: Engine, { id, account, app }: PastRef): Sto
 
 /** A conversation as its user saw it: the earlier chat that a seed carried is messages again. */
 export function readPast(engine: Engine, conversation: PastRef, read = readConversation): PastEntry[] {
-  return read(storedOf(engine, conversation)).flatMap((entry) => {
+  return joinPrompts(read(storedOf(engine, conversation))).flatMap((entry) => {
     if (entry.role !== 'user') return entry;
-    const { earlier, text } = splitPrompt(entry.text);
+    const { earlier, text } = splitPrompt(engine.conversations.withStagedText(entry.text));
     return [...earlier.flatMap((item) => toEntry(item, entry.at)), { ...entry, text }];
   });
 }

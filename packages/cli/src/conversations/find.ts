@@ -47,5 +47,5 @@ export async function findById(chats: Chats, start: string): Promise<PastConvers
 
 function titleOf({ engine }: Chats, conversation: PastConversation): string {
   const prompt = readWords(storedOf(engine, conversation)).find(({ role }) => role === 'user');
-  return oneLine(nameOf(prompt?.text ?? '') ?? '') || conversation.id;
+  return oneLine(nameOf(engine.conversations.withStagedText(prompt?.text ?? '')) ?? '') || conversation.id;
 }

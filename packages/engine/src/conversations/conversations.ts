@@ -11,10 +11,11 @@ import { fileName, isInside, realPath } from '../state/paths.ts';
 import { day } from '../state/prune.ts';
 import { pruneStateFiles, StateFile } from '../state/state-file.ts';
 import { cannotStore, takeDiskNotice } from '../state/unsaved.ts';
+import { plainText } from '../text/plain-text.ts';
 import { countPromptsAfter, transcriptEnd } from '../transcript/count-prompts.ts';
 import { type Guest, pathForAgy } from '../wsl/guest.ts';
 import { isAgyGuide } from './agy-guides.ts';
-import { clearStaged, pruneStaged, stageFile } from './staged.ts';
+import { clearStaged, pruneStaged, readStaged, stageFile } from './staged.ts';
 
 /** agy silently drops everything after about 192,000 bytes, its own wrapping included. */
 export const messageBudget = 180_000;
@@ -22,6 +23,8 @@ const maxMessageBytes = 20 * 1024 * 1024;
 /** The lean agent gets all of a message in its context. This is about a million tokens, which is all that a model holds. */
 export const maxLeanBytes = 4 * 1024 * 1024;
 const maxAgeMs = 30 * day;
+/** What `fit` sends in place of a message. */
+const pointer = /^The user's message is too long to show here \((\d+) bytes\)\. Read all of it .*\n(.+)/m;
 
 const recordSchema = z.object({
   /** Names the last message sent, and the process that sent it. */
@@ -127,6 +130,14 @@ export class Conversations {
     const path = this.stage(id, 'txt', content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n'));
     const text = `The user's message is too long to show here (${bytes} bytes). Read all of it from the file below, and then act on it.\n${pathForAgy(path, guest)}`;
     return [{ type: 'text', text }, ...content.filter((part) => part.type !== 'text')];
+  }
+
+  /** Undoes `fit`, for showing a prompt from agy's transcript. */
+  withStagedText(prompt: string): string {
+    return prompt.replace(pointer, (_, bytes, path) => {
+      const text = readStaged(join(this.stateDir, 'staged'), path);
+      return plainText(text ?? `[A message of ${bytes} bytes, which agy read from a file that is no longer kept.]`);
+    });
   }
 
   /** agy keeps its plans, notes and skills in its own folder, and reads what we stage. None of that is the user's to approve. */

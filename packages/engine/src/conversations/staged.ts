@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { lstatSync, readdirSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { orUndefined } from '../errors/or-undefined.ts';
+import { fileName } from '../state/paths.ts';
 import { isPrivate, prune, uuid } from '../state/prune.ts';
 import { inFolderOf } from '../state/small-file.ts';
 import { StateFile } from '../state/state-file.ts';
@@ -15,6 +16,13 @@ export function stageFile(folder: string, extension: string, data: string | Buff
   const path = join(folder, `${randomUUID()}.${extension}`);
   inFolderOf(path, () => writeFileSync(path, data, { mode: 0o600 }));
   return path;
+}
+
+/** A file that we staged under `root`, by the path that agy was given. That may be WSL's, so only its end is used. */
+export function readStaged(root: string, path: string): string | undefined {
+  const [id = '', name = ''] = path.split(/[\\/]/).slice(-2);
+  const folder = join(root, fileName(id));
+  return orUndefined(() => (isStaged(folder, name) ? readFileSync(join(folder, name), 'utf8') : undefined));
 }
 
 /** Deletes the files that we staged for one conversation, and their folder if nothing else is in it. */
