@@ -112,6 +112,15 @@ describe('conversations list', () => {
 });
 
 describe('one conversation', () => {
+  test('that was stopped inside a code block is exported with that block closed', async () => {
+    const user = createUser();
+    const whole = '````md\n```\n````';
+    store(join(user.home, '.gemini'), 'cut', [prompt(whole), answer('```js\nconst'), prompt('Go on')]);
+    const { stdout } = await user.run('conversations', 'export', 'cut');
+    expect(stdout).toContain(`${whole}\n\n## agy`);
+    expect(stdout).toContain('```js\nconst\n```\n');
+  });
+
   test('is shown with a line for each step', async () => {
     const { stdout } = await withConversations().run('conversations', 'show', 'aaaa-1');
     expect(stdout).toContain(

@@ -29,7 +29,7 @@ export function toMarkdown(conversation: PastConversation, entries: PastEntry[])
     const speaker = speakerOf(entry, entries[place - 1]);
     const heading = speaker && `## ${speaker}`;
     if (entry.role !== 'assistant')
-      return [heading, entry.role === 'error' ? quoted(`Error: ${entry.text}`) : entry.text];
+      return [heading, entry.role === 'error' ? quoted(`Error: ${entry.text}`) : withFenceClosed(entry.text)];
     const steps = entry.steps.flatMap(({ tool, input, output }) => [
       `**Step: ${tool.replace(/\W/g, '_')}**`,
       fenced(JSON.stringify(input, null, 2), 'json'),
@@ -38,7 +38,7 @@ export function toMarkdown(conversation: PastConversation, entries: PastEntry[])
     return [
       heading,
       entry.thinking && quoted(entry.thinking),
-      entry.text,
+      withFenceClosed(entry.text),
       ...steps,
       entry.tokens && `*${inWords(entry.tokens)}*`,
     ];
@@ -80,6 +80,16 @@ const inWords = ({ input, cacheRead, output }: NonNullable<Answer['tokens']>): s
   `Tokens: ${input} input, ${cacheRead} cached, ${output} output`;
 
 const quoted = (text: string): string => text.replace(/^/gm, '> ');
+
+/** An answer that was stopped inside a code block would make code of all the messages after it. */
+function withFenceClosed(text: string): string {
+  let open: { indent: string; fence: string } | undefined;
+  for (const [, indent = '', fence = '', rest = ''] of text.matchAll(/^( {0,3})(`{3,}|~{3,})([^`\n]*)$/gm)) {
+    if (!open) open = { indent, fence };
+    else if (fence.startsWith(open.fence) && !rest.trim()) open = undefined;
+  }
+  return open ? `${text}\n${open.indent}${open.fence}` : text;
+}
 
 /** With a longer fence than any in the text. */
 function fenced(text: string, language: string): string {
