@@ -79,6 +79,8 @@ export interface ChatState {
   lastTurn?: LastTurn;
   /** What the account has cost today, in words. Missing on a subscription. */
   spending?: string;
+  /** The same for the last turn's account, if that is another, as under a fallback. */
+  otherSpending?: string;
   quota?: QuotaReading;
 }
 

@@ -3,6 +3,8 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createSim } from '@opencode-agy/agy-sim';
 import { expect, onTestFinished, test } from 'vitest';
+import { allowAll } from '../../../chat/test/rig.ts';
+import { screen } from '../../../chat/test/screen.ts';
 import type { Host } from '../../src/host.ts';
 import { openAdapter } from '../../src/plugin/open-adapter.ts';
 import { openTools } from '../../src/tui/server/open-tool.ts';
@@ -58,6 +60,22 @@ test('says when the selected model would not continue a linked conversation', as
   const link = { method: 'link', sessionId: 's', conversation };
   expect(await onSignal({ ...link, modelId: 'work/default' })).toEqual({ answer: { otherAccount: 'work' } });
   expect(await onSignal({ ...link, modelId: 'default' })).toEqual({ answer: {} });
+});
+
+test('gives the sidebar the spending of the account that a fallback has used', async () => {
+  process.env.WORK_KEY = 'the-key-of-work';
+  const { onSignal, adapter, sim, directory } = serve({
+    accounts: { work: { auth: 'api-key', apiKeyEnv: 'WORK_KEY', dailyBudgetUsd: 5 } },
+    models: { 'gemini-3.8-flash': { cost: { input: 1, output: 1 } } },
+    fallback: 'work/gemini-3.8-flash',
+  });
+  sim.script({ rules: [{ when: '', times: 1, steps: [{ fail: 'You have exhausted your quota on this model.' }] }] });
+  const request = { id: 's', history: screen(['hello']), model: 'default', directory, policy: allowAll };
+  const signal = new AbortController().signal;
+  for await (const _ of adapter.chats.send({ ...request, mode: 'default', author: 'user', signal }));
+  expect(await onSignal({ method: 'state', sessionId: 's', modelId: 'default' })).toMatchObject({
+    answer: { account: 'default', otherSpending: expect.stringMatching(/^work · Today: ~\$0\.0\d+ of \$5\.00$/) },
+  });
 });
 
 test('will not link a conversation that the next turn could not continue', async () => {

@@ -21,6 +21,8 @@ export async function chatState({ adapter }: Served, subject: Subject): Promise<
   const { sessionId, modelId } = subject;
   const account = accountOf(adapter, subject);
   const spending = await spentToday(engine, account);
+  const { lastEnd } = chats.memoryOf(sessionId);
+  const other = lastEnd && lastEnd.account !== account ? await spentToday(engine, lastEnd.account) : undefined;
   const { lanes, breaker, closedGroups } = engine.limiter(account).status();
   return {
     conversation: boundConversation(adapter, sessionId),
@@ -33,8 +35,9 @@ export async function chatState({ adapter }: Served, subject: Subject): Promise<
     queued: lanes.interactive.queued + lanes.automated.queued,
     pausedUntil: breaker.state === 'open' ? breaker.until : undefined,
     spent: closedGroups,
-    lastTurn: lastTurnOf(chats.memoryOf(sessionId).lastEnd),
+    lastTurn: lastTurnOf(lastEnd),
     spending: spending && describeSpending(spending),
+    otherSpending: other && `${lastEnd?.account} · ${describeSpending(other)}`,
     quota: readQuota(options.stateDir, account),
   };
 }

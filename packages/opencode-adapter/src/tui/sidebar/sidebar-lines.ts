@@ -31,6 +31,7 @@ export function sidebarLines(state: ChatState, now: number): Line[] {
       lastTurn?.firstTextMs !== undefined && `${prettyMs(Math.round(lastTurn.firstTextMs))} to first text`,
       lastTurn && `${Math.round(lastTurn.cacheShare * 100)}% from cache`,
       lastTurn?.cost && `Last turn: ${lastTurn.cost}`,
+      state.otherSpending,
       state.spending,
       ...quotaLines(state, now),
     ]),
