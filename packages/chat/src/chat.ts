@@ -8,6 +8,9 @@ import type { ChatMemory } from './memory.ts';
 import type { ChatsOptions } from './options/options.ts';
 import type { ChatRequest, WorkEvent } from './request.ts';
 
+/** Each costs a hash of the history and a look at the disk. */
+const maxFailedEntries = 10;
+
 export interface ChatParts {
   options: ChatsOptions;
   bindings: Bindings;
@@ -40,9 +43,8 @@ export class Chat {
     private readonly parts: ChatParts,
     readonly request: ChatRequest,
   ) {
-    const { id, history, sends } = request;
-    const answered = history.entries.slice(0, history.firstUnanswered);
-    if (sends !== 'aside') this.key = id ?? (answered.length > 0 ? this.keyByContent(answered) : undefined);
+    const { id, sends } = request;
+    if (sends !== 'aside') this.key = id ?? this.keyOfHeard();
     this.bindings = this.stored();
     this.route = parts.routeFor(request.model, this.bindings);
     this.memory = parts.memoryOf(id);
@@ -148,6 +150,21 @@ export class Chat {
   private stored(): Binding[] {
     const all = this.key === undefined ? [] : this.parts.bindings.read(this.key);
     return this.request.id === undefined && all.length > 1 ? [] : all;
+  }
+
+  /** agy has also heard the unanswered messages whose turns failed. A first message alone proves no caller. */
+  private keyOfHeard(): string | undefined {
+    const { entries, firstUnanswered } = this.request.history;
+    if (firstUnanswered === 0) return undefined;
+    for (
+      let heard = Math.min(entries.length - 1, firstUnanswered + maxFailedEntries);
+      heard > firstUnanswered;
+      heard--
+    ) {
+      const key = this.keyByContent(entries.slice(0, heard));
+      if (this.parts.bindings.knows(key)) return key;
+    }
+    return this.keyByContent(entries.slice(0, firstUnanswered));
   }
 
   /** Without an id, two callers share a name only if all that either has said and been told is the same. */
