@@ -24,6 +24,8 @@ const scenario: Scenario = {
     { when: 'slowly', steps: [{ say: 'Begun' }, { gate: 'go' }, { say: ', done.' }] },
     { when: 'forever', steps: [{ say: 'Begun' }, { hang: true }] },
     { when: 'Go on from where', steps: [{ say: ', went on.' }] },
+    { when: '"gist"', steps: [{ say: '{"gist":1}' }] },
+    { when: 'refused', steps: [{ stop: 'refusal' }] },
     { when: 'breaks', steps: [{ fail: 'Something odd happened.' }] },
     { when: 'stumbles', steps: [{ think: 'Hm.' }, { fail: 'Something odd happened.' }] },
     { when: 'flood', steps: [{ say: 'x'.repeat(10_000), repeat: 1500 }, { mark: 'flooded' }] },
@@ -102,6 +104,51 @@ describe('a chat is one conversation, and agy is sent only what is new', () => {
     await ask(session, [user(session), { role: 'system', content: 'Name it.' }], { system: 'Write a title.' });
     await ask(session, [user(session), assistant(first), user('and then')], given);
     expect(texts(session)).toEqual([session, 'and then']);
+  });
+
+  test('when it gains tools, and not in the conversation of its title', async () => {
+    const first = await ask('gains', [user('gains 1')]);
+    await ask('gains', [user('gains 1'), { role: 'system', content: 'Name it.' }], { system: 'Write a title.' });
+    const messages = [user('gains 1'), assistant(first), user('work gains')];
+    const second = await ask('gains', messages, tools);
+    await ask('gains', [...messages, assistant(second), user(resultFor(second, 'ok'))]);
+    expect(texts('gains 1')).toEqual(['gains 1', 'work gains']);
+  });
+
+  test('when its tools come and go, for a client that marks its side calls', async () => {
+    const messages: object[] = [];
+    for (const [turn, given] of [{}, tools, {}, {}].entries()) {
+      messages.push(user(`toggled ${turn}`));
+      const marked = { 'x-claude-code-request-class': turn < 3 ? 'main' : 'compaction' };
+      messages.push(assistant(await ask('toggled', messages, given, marked)));
+    }
+    expect(texts('toggled 0')).toEqual([0, 1, 2, 3].map((turn) => `toggled ${turn}`));
+  });
+
+  test.each(['failed', undefined])('after turns that have failed, with the session %s', async (session) => {
+    const opening = user(`before failure ${session}`);
+    const messages: object[] = [opening, assistant(await ask(session, [opening]))];
+    const later = ['it breaks', 'it breaks again', 'afterwards'].map((text) => `${text} ${session}`);
+    for (const text of later) {
+      messages.push(user(text));
+      await ask(session, messages);
+    }
+    expect(texts(`before failure ${session}`).slice(1)).toEqual(later);
+  });
+
+  test.each(['switched', undefined])('with another model for a result, with the session %s', async (session) => {
+    const text = `work switched ${session}`;
+    const first = await ask(session, [user(text)], tools);
+    const messages = [user(text), assistant(first), user(resultFor(first, `for the other ${session}`))];
+    await ask(session, messages, { ...tools, model: 'gemini-4-argon' });
+    expect(heard(`for the other ${session}`)).toMatchObject([{ model: expect.stringContaining('gemini-4-argon') }]);
+  });
+
+  test('with a schema that first comes with a result', async () => {
+    const first = await ask('late schema', [user('work late schema')], tools);
+    const messages = [user('work late schema'), assistant(first), user(resultFor(first, 'not JSON'))];
+    const format = { type: 'json_schema', schema: { type: 'object', required: ['gist'] } };
+    expect(textOf(await ask('late schema', messages, { ...tools, output_config: { format } }))).toBe('{"gist":1}');
   });
 
   test('with a message that was queued while a tool ran', async () => {
@@ -219,17 +266,48 @@ describe('a request that is sent again', () => {
 
   test('gets the same calls, and the same answer to their results', async () => {
     const first = await ask('same', [user('work same')], tools);
-    expect(await ask('same', [user('work same')], { tools: [] })).toEqual(first);
+    expect(await ask('same', [user('work same')], tools)).toEqual(first);
     const messages = [user('work same'), assistant(first), user(resultFor(first, 'once'))];
     expect(await ask('same', messages, tools)).toEqual(await ask('same', messages, tools));
     expect(texts('work same')).toEqual(['work same']);
   });
 
+  test.each([
+    ['none', { tools: [] }],
+    ['another', { tools: [tool('Other')] }],
+    ['another schema', { tools: [{ ...tool('Bash'), input_schema: { type: 'object', required: ['command'] } }] }],
+    ['none to choose', { ...tools, tool_choice: { type: 'none' } }],
+    ['a required one', { ...tools, tool_choice: { type: 'any' } }],
+  ])('is a new one if its tools differ: %s', async (name, other) => {
+    const text = `differs: ${name}.`;
+    await ask(text, [user(text)], tools);
+    await ask(text, [user(text)], other);
+    expect(heard(text)).toMatchObject([{ remembered: 0 }, { remembered: 0 }]);
+  });
+
+  test("is a new one if its tools differ, and neither gets the other's calls", async () => {
+    const opening = user('work twins');
+    const offers = [tools, { tools: [tool('Bash'), tool('Other')] }];
+    const firsts = await Promise.all(offers.map((offer) => ask('twins', [opening], offer)));
+    for (const [place, first] of [...firsts.entries()].reverse()) {
+      const messages = [opening, assistant(first), user(resultFor(first, `twin ${place}`))];
+      expect(callsOf(await ask('twins', messages, offers[place]))).toEqual([]);
+    }
+    expect(heard('twin 0')).toHaveLength(1);
+  });
+
+  test('gets the same 400 with other tools, as Claude Code tries after one', async () => {
+    const failure = await ask('shed', [user('refused')], tools);
+    expect(failure).toMatchObject({ error: { type: 'invalid_request_error' } });
+    expect(await ask('shed', [user('refused')], { tools: [tool('Other')] })).toEqual(failure);
+    expect(heard('refused')).toHaveLength(1);
+  });
+
   test('gets the same failure', async () => {
-    const [first, second] = [await stream('breaks'), await stream('breaks')];
+    const [first, second] = [await stream('breaks alone'), await stream('breaks alone')];
     expect(first.status).toBe(502);
     expect(await second.text()).toBe(await first.text());
-    expect(heard('breaks')).toHaveLength(1);
+    expect(heard('breaks alone')).toHaveLength(1);
   });
 
   test.each([

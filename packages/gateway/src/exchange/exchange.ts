@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ChatEvent } from '@opencode-agy/chat';
+import type { ChatEvent, Client } from '@opencode-agy/chat';
 import type { Usage } from '@opencode-agy/engine';
 import { Failure } from '../format/failure.ts';
 import type { Block, Ending } from '../format/format.ts';
@@ -21,6 +21,14 @@ interface Demands {
   stops: StopSequences;
 }
 
+/** What agy's turn was given, and keeps until it ends. */
+export interface TurnSetup {
+  tools: ToolNames;
+  model: string;
+  /** As JSON. */
+  schema?: string;
+}
+
 /** The answer to one request. It is written at agy's pace, and any number of connections read it at theirs. */
 export class Exchange {
   readonly id = randomUUID().replaceAll('-', '');
@@ -30,6 +38,8 @@ export class Exchange {
   outcome?: Ending | Failure;
   /** Why agy had to be told the chat afresh. */
   reseed?: string;
+  /** Its turn holds this until a later request takes the turn over. */
+  client?: Client;
   /** agy may have the request. */
   wasSent = false;
   /** A later request has taken over its turn, or has brought agy the results of its calls. */
@@ -44,9 +54,9 @@ export class Exchange {
   private hasText = false;
   private contextTokens?: number;
 
-  /** `tools` are what agy's turn was given. `earlierTokens` is set if the turn began in an earlier exchange. */
+  /** `earlierTokens` is set if the turn began in an earlier exchange. */
   constructor(
-    readonly tools: ToolNames,
+    readonly setup: TurnSetup,
     readonly inputTokens: number,
     private readonly demands: Demands,
     private readonly earlierTokens?: number,
@@ -119,7 +129,7 @@ export class Exchange {
     if (['call', 'pause', 'end'].includes(event.type)) this.add({ type: 'text', text: this.demands.stops.release() });
     if (event.type === 'text') this.readText(event.text);
     else if (event.type === 'thought') this.add(event);
-    else if (event.type === 'call') this.add(toCall(this.tools, event));
+    else if (event.type === 'call') this.add(toCall(this.setup.tools, event));
     else if (event.type === 'notice') this.notices.push(event.text);
     else if (event.type === 'context') this.contextTokens = event.tokens;
     else if (event.type === 'pause') {

@@ -1,13 +1,15 @@
-import { type ChatRequest, type Chats, type History, hashAnswers, hashParts } from '@opencode-agy/chat';
-import { type Account, route, sha256 } from '@opencode-agy/engine';
+import type { ChatRequest, Chats, History } from '@opencode-agy/chat';
+import { type Account, route } from '@opencode-agy/engine';
 import { LRUCache } from 'lru-cache';
 import { Failure } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';
+import { keepConversation } from './chat-id.ts';
 import { countTokens } from './count-tokens.ts';
-import { Exchange } from './exchange.ts';
+import { Exchange, type TurnSetup } from './exchange.ts';
+import { type Fingerprint, fingerprint } from './fingerprint.ts';
 import type { Identity } from './identify.ts';
 import type { Models } from './models.ts';
-import { namesOf, type Offer, offerTools } from './offer-tools.ts';
+import { namesOf, offerTools } from './offer-tools.ts';
 import { replacePdfs } from './pdf-text.ts';
 import { nextText, readScreen, type Screen } from './read-screen.ts';
 import { StopSequences } from './stop-sequences.ts';
@@ -48,47 +50,47 @@ export class Exchanges {
     const offer = identity.kind === 'aside' ? new Map() : offered;
     const read = toRequest(prompt, identity, screen, offer);
     const { model, account } = await this.models.resolve(prompt.model, prompt.effort);
-    const key = fingerprint({ ...read, model }, identity, prompt);
+    const keys = fingerprint({ ...read, model }, identity, prompt);
+    const { key, refusalKey } = keys;
     for (let run = this.running.get(key); run?.exchange.signal.aborted; run = this.running.get(key)) await run.ended;
-    const same = this.running.get(key)?.exchange ?? this.finished.get(key);
+    const same = this.running.get(key)?.exchange ?? this.finished.get(key) ?? this.finished.get(refusalKey);
     const earlier = same && wantsAnother(same, identity, screen) ? undefined : same;
     if (earlier && !earlier.isUnfinished(identity)) return { exchange: earlier, isRepeat: true, model };
 
+    if (read.id && !read.sends) keepConversation(this.chats, read.id, identity, screen);
+    const setup = { tools: namesOf(offer), model, schema: JSON.stringify(read.jsonSchema) };
     const caller = screen.results.map(({ id }) => this.callers.get(id)).find(Boolean);
-    // The turn may have expired, or belong to the chat as it was before a compaction.
-    const hasTurn = read.id === undefined || this.chats.turnsOf(read.id).length > 0;
-    const continued = caller && hasTurn && mayContinue(caller, identity, screen, offer) ? caller : undefined;
+    // The turn may have expired, been replaced, or belong to the chat as it was before a compaction.
+    const turns = this.chats.turnsOf(read.id);
+    const hasTurn = read.id === undefined || turns.some(({ client }) => client === caller?.client);
+    const continued = caller && hasTurn && mayContinue(caller, identity, screen, setup) ? caller : undefined;
     const history = earlier ? afterStop(read.history, earlier) : this.withWhatIsKnown(read, caller, continued);
-    if (!continued && !read.sends) {
-      caller?.stop();
-      for (const turn of this.chats.turnsOf(read.id)) if (turn.isPaused) turn.cancel();
+    if (!read.sends) {
+      if (!continued) caller?.stop();
+      // Any other turn that waits in this chat would take the request for its own.
+      for (const turn of turns) if (turn.isPaused && turn.client !== continued?.client) turn.cancel();
+      if (caller) caller.isContinued = true;
     }
-    if (caller && !read.sends) caller.isContinued = true;
 
     const mustCall = offer.size > 0 && requiredTool(prompt, screen) !== undefined;
     const demands = { mustCall, stops: new StopSequences(prompt.stopSequences) };
-    const exchange = new Exchange(
-      continued?.tools ?? namesOf(offer),
-      countTokens(prompt),
-      demands,
-      continued?.knownTokens,
-    );
+    const exchange = new Exchange(continued?.setup ?? setup, countTokens(prompt), demands, continued?.knownTokens);
     const { shownNotices } = this.chats.memoryOf(read.id);
     for (const text of notices) if (shownNotices.size < shownNotices.add(text).size) exchange.notices.push(text);
     // The client has dropped what it had of the unfinished answer, and agy will not say that again.
     if (earlier) exchange.add({ type: 'text', text: earlier.text });
     // An unfinished one is kept, in case this try never reaches agy.
     else this.finished.delete(key);
-    const client = reseedListener(exchange, screen.isCompacted);
+    exchange.client = reseedListener(exchange, screen.isCompacted);
     const request = {
       ...read,
       history,
       model,
-      client,
+      client: exchange.client,
       directory: this.chats.options.stateDir,
       signal: exchange.signal,
     };
-    const ended = this.run(key, exchange, request, account).then(() => {
+    const ended = this.run(keys, exchange, request, account).then(() => {
       if (caller && history.hasUnheardResults && !exchange.wasSent) caller.isContinued = false;
     });
     this.running.set(key, { exchange, ended });
@@ -129,7 +131,12 @@ export class Exchanges {
     };
   }
 
-  private async run(key: string, exchange: Exchange, request: ChatRequest, account: Account): Promise<void> {
+  private async run(
+    { key, refusalKey }: Fingerprint,
+    exchange: Exchange,
+    request: ChatRequest,
+    account: Account,
+  ): Promise<void> {
     await exchange.follow(
       () => this.chats.send(request),
       (error) => explain(error, account),
@@ -137,7 +144,11 @@ export class Exchanges {
     this.running.delete(key);
     for (const piece of exchange.pieces) if (piece.type === 'call') this.callers.set(piece.id, exchange);
     // What never reached agy may be tried again.
-    if (exchange.wasSent) this.finished.set(key, exchange, { size: exchange.characters + 1000 });
+    if (exchange.wasSent) {
+      const isRefused = exchange.outcome instanceof Failure && exchange.outcome.status === 400;
+      this.finished.delete(key);
+      this.finished.set(isRefused ? refusalKey : key, exchange, { size: exchange.characters + 1000 });
+    }
     const hasBegunChat = request.history.firstUnanswered === 0 && !request.sends && !request.jsonSchema;
     // The next new chat most likely has the same prompt and tools.
     if (hasBegunChat && !(exchange.outcome instanceof Failure) && this.running.size === 0)
@@ -154,29 +165,13 @@ function wantsAnother(earlier: Exchange, identity: Identity, screen: Screen): bo
   return earlier.wasDelivered && isOver && !identity.session && screen.results.length === 0;
 }
 
-/** agy takes its tools when a conversation is opened, so new ones need a new turn. */
-function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, offer: Offer): boolean {
+/** New tools, another model or another schema need a new turn, which is given the results. */
+function mayContinue(caller: Exchange, { kind }: Identity, screen: Screen, wanted: TurnSetup): boolean {
   const isWaiting = !caller.isContinued && !caller.signal.aborted;
   const isOvertaken = kind !== 'chat' || screen.asksForSummary || screen.isInterrupted;
-  return isWaiting && !isOvertaken && [...offer.keys()].every((name) => caller.tools.has(name));
-}
-
-/** The same for a request that is sent again, which may differ in its tools and in whether it is streamed. */
-function fingerprint(
-  request: Omit<ChatRequest, 'directory' | 'signal'>,
-  { session, turn, kind }: Identity,
-  { stopSequences }: Prompt,
-): string {
-  const { model, instructions, jsonSchema, history, tools, results } = request;
-  const { entries } = history;
-  const answers = hashAnswers(history.answersMayChange ? entries : entries.slice(-1));
-  // Without a session, only its tools and its last notes may tell one caller from another.
-  const caller = session ?? [tools?.list.map(({ name }) => name), hashParts(entries.at(-1)?.parts ?? [])];
-  const said = entries.map(({ hash }) => hash);
-  // Two turns can make the same call, and get the same result.
-  const calls = [...(results?.keys() ?? [])];
-  const facts = [caller, turn, kind, model, jsonSchema, stopSequences, said, answers, calls];
-  return sha256(JSON.stringify(facts) + (instructions ?? ''));
+  const { tools, model, schema } = caller.setup;
+  const hasTools = [...wanted.tools.keys()].every((name) => tools.has(name));
+  return isWaiting && !isOvertaken && hasTools && model === wanted.model && schema === wanted.schema;
 }
 
 /** The chat as agy knows it after an answer that was stopped or has failed, so that it is only asked to go on. */

@@ -9,6 +9,8 @@ export interface Identity {
   turn?: string;
   /** `aside` is a call that the client makes for itself, and does not keep in the chat. */
   kind: 'chat' | 'compaction' | 'aside';
+  /** The client has said which kind it is. */
+  isKindKnown: boolean;
   isSubagent: boolean;
   isCodex: boolean;
   /** The official SDKs count their tries. Claude Code and pi retry above them, so this proves no first try. */
@@ -36,6 +38,7 @@ export function identify(headers: IncomingHttpHeaders): Identity {
     session: session && agent ? `${session}/${agent}` : session,
     turn: header('x-claude-code-prompt-id') ?? (typeof codex.turn_id === 'string' ? codex.turn_id : undefined),
     kind: kind === 'compaction' ? kind : kind === 'auxiliary' ? 'aside' : 'chat',
+    isKindKnown: kind !== undefined,
     isSubagent: Boolean(agent ?? header('x-openai-subagent')),
     isCodex: 'x-codex-turn-metadata' in headers,
     isRetry: Number(header('x-stainless-retry-count')) > 0,

@@ -1,7 +1,8 @@
 import { type ChatRequest, type Part, type Policy, toContent } from '@opencode-agy/chat';
-import { AgyError, asPlainMessage, checkSize, sha256 } from '@opencode-agy/engine';
+import { AgyError, asPlainMessage, checkSize } from '@opencode-agy/engine';
 import { badRequest, Failure } from '../format/failure.ts';
 import type { Prompt } from '../format/format.ts';
+import { chatId, isAgentChat } from './chat-id.ts';
 import type { Identity } from './identify.ts';
 import type { Offer } from './offer-tools.ts';
 import type { Screen } from './read-screen.ts';
@@ -18,17 +19,6 @@ const onlyClientTools: Policy = {
       : new AgyError({ kind: 'forbidden', what: `Stopped: agy ran its own tool ${name}` }),
 };
 
-/**
- * Titles and subagents can share a session's id, and a compaction keeps it. Each opens with another message, or lacks
- * the chat's tools, and so is a chat of its own.
- */
-const chatId = ({ session }: Identity, { entries }: Screen, hasTools: boolean): string | undefined =>
-  session && `gateway-${sha256(`${session}\0${entries[0]?.hash}\0${hasTools}`, 'base64url')}`;
-
-/** Clients take the tools away for a summary, or for the last step of a turn. */
-const isChatWithTools = ({ tools, items }: Prompt, { kind }: Identity, { asksForSummary }: Screen): boolean =>
-  tools.length > 0 || kind === 'compaction' || asksForSummary || items.some(({ type }) => type === 'call');
-
 /** A tool's name, or true for any. The demand travels with a new message or a result, and so needs one. */
 export const requiredTool = ({ toolChoice }: Prompt, screen: Screen): string | true | undefined =>
   toolChoice !== 'none' && newestParts(screen) ? toolChoice?.required : undefined;
@@ -44,8 +34,8 @@ export function toRequest(
   offer: Offer,
 ): Omit<ChatRequest, 'model' | 'directory' | 'signal'> {
   const { entries, firstUnanswered, results, instructions } = screen;
-  const hasTools = isChatWithTools(prompt, identity, screen);
-  const id = chatId(identity, screen, hasTools);
+  const isAgent = isAgentChat(prompt, identity, screen);
+  const id = chatId(identity, screen, isAgent);
   if (entries.length === 0) throw badRequest('The request has no message from the user.');
   checkNewMessage(screen);
   // The client has run its own commands. What is left, such as "/compact", is for the model and not for agy to run.
@@ -60,7 +50,7 @@ export function toRequest(
   return {
     ...{ id, mode: 'default', policy: onlyClientTools, jsonSchema: prompt.jsonSchema },
     // Agents rewrite a tool's input and prune its results, so in their sessions only the user's messages are compared.
-    history: { entries, firstUnanswered, asksToGoOn: false, answersMayChange: id === undefined || !hasTools },
+    history: { entries, firstUnanswered, asksToGoOn: false, answersMayChange: id === undefined || !isAgent },
     instructions: instructions || undefined,
     tools: { list, lean: true },
     results: new Map(results.map(({ id, parts, isError }) => [id, { content: toContent(parts), isError }])),
