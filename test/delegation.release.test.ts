@@ -62,6 +62,17 @@ describe.each(hosts)('the agy tool in $name', (host) => {
     await until('the server to end', () => !isAlive(rig.sim.received('spawn').at(-1)?.commandPid ?? Number.NaN));
   });
 
+  test("a task in a chat's conversation leaves that chat's server running", async () => {
+    const { chat: owner, heard } = await rig.chat();
+    await owner.send(rig.on('serve mine', { run: 'sleep 608', daemon: true, waitMs: 0 }, { say: 'Up.' }));
+    const pid = rig.sim.received('spawn').at(-1)?.commandPid ?? Number.NaN;
+    const { chat } = await rig.chat({ model });
+    const [result] = await call(chat, { prompt: 'a question', conversation: heard()[0]?.conversationId });
+    expect(result?.output).toContain('echo: a question');
+    expect(result?.output).not.toContain('was stopped');
+    expect(isAlive(pid)).toBe(true);
+  });
+
   test('says what is wrong with a call, and sends agy nothing', async () => {
     const { chat, heard } = await rig.chat({ model });
     const wrong = [{ model: 'nonesuch' }, { timeout: '5h' }, { continue: true }, { conversation: 'gone' }];

@@ -50,6 +50,8 @@ export async function callAgy(
   const id = task.conversation ?? earlier?.conversationId;
   const project = task.project ?? earlier?.project;
   const timeUp = AbortSignal.timeout(task.timeoutMs);
+  // Such as the server of a chat whose conversation this is. agy could only stop it along with the task's own.
+  const hasOthersJobs = id !== undefined && chats.engine.jobs(id).length > 0;
   let wasSent = false;
 
   context.signal.throwIfAborted();
@@ -71,7 +73,7 @@ export async function callAgy(
   });
   const isLate = timeUp.aborted && result.end.outcome === 'cancelled';
   const error = isLate ? timedOut(task.timeoutMs, wasSent) : result.end.error;
-  result.notices.push(...(await stopLeftovers(chats.engine, result.end)));
+  if (wasSent && !hasOthersJobs) result.notices.push(...(await stopLeftovers(chats.engine, result.end)));
   for (const text of result.notices) host?.notify(text, context.sessionId);
   if (error && !wasSent) throw error;
   return writeReport({ ...result, end: { ...result.end, error } }, directory);
