@@ -53,6 +53,30 @@ describe.each(hosts)('long work in $name', (host) => {
     expect(heard().map(({ text }) => text)).toEqual(['build it', 'meanwhile', 'thanks']);
   });
 
+  test.runIf(host.major === 2)('a queued message gets past an endless command too', async () => {
+    const { chat } = await rig.chat();
+    void chat.send(rig.on('watch it', slow('true', 'watch'), { say: 'The watch is over.' }));
+    await chat.streamed('Waiting for');
+    expect((await chat.send('queued', { queue: true })).text).toContain('echo: queued');
+    rig.sim.open('watch');
+    await shown(chat, 'The watch is over.');
+  });
+
+  test.each(['before', 'after'])("an undone message's timer changes nothing, %s the next message", async (when) => {
+    const { chat } = await rig.chat();
+    const steps = [{ run: `touch ${when}.txt` }, { mark: `tried ${when}` }, { say: 'Rang.' }];
+    await chat.send('first');
+    await chat.send(rig.on(`ring ${when}`, { schedule: 'wake', until: when, steps }, { say: 'Set.' }));
+    await chat.undo();
+    if (when === 'after') await chat.send('instead');
+    rig.sim.open(when);
+    await rig.sim.marked(`tried ${when}`);
+    expect(rig.file(`${when}.txt`)).toBeUndefined();
+    if (when === 'before') await chat.send('instead');
+    await shown(chat, 'Rang.');
+    expect((await chat.messages()).map(({ reasoning }) => reasoning).join()).toContain('a message was undone');
+  });
+
   test('a message for another provider leaves the command running, whose answer comes on return', async () => {
     const { chat } = await rig.chat();
     void chat.send(rig.on('pack it', slow('true', 'pack'), { run: 'touch packed' }, { say: 'Packed.' }));

@@ -18,7 +18,7 @@ import { toContent } from './history/to-content.ts';
 import { LiveTurn, type TurnOwner } from './live-turn.ts';
 import { type ChatMemory, emptyMemory } from './memory.ts';
 import type { ChatsOptions } from './options/options.ts';
-import type { ChatRequest, Response } from './request.ts';
+import type { ChatRequest, Client, Response } from './request.ts';
 import { runTask, type Task, type TaskResult } from './run-task.ts';
 import { startTurn } from './start-turn.ts';
 import { workdirFor } from './workdir.ts';
@@ -160,8 +160,15 @@ export class Chats implements ChatParts {
       const turn = this.uncollected.get(key) ?? new LiveTurn(this.owner, id, policy, client);
       this.uncollected.set(key, turn);
       if (aside.type === 'notice') turn.emit({ type: 'notice', text: aside.text });
-      else turn.followUnprompted(aside.turn);
+      else turn.followUnprompted(aside.turn, () => this.isLeftBehind(aside.turn, id, client));
     };
+  }
+
+  /** An undo shows in the bindings only once the next message has been sent. Until then, only the client knows. */
+  private async isLeftBehind({ result }: Turn, chatId?: string, client?: Client): Promise<boolean> {
+    const [latest] = chatId === undefined ? [] : this.bindings.read(chatId);
+    if (latest && latest.conversationId !== result.conversationId) return true;
+    return (await client?.hasUndone?.()) ?? false;
   }
 
   private collect({ request, bindings }: Chat): LiveTurn | undefined {

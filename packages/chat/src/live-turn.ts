@@ -53,8 +53,10 @@ export class LiveTurn implements Supervisor {
   /** The response that is being read. Undefined during a pause. */
   private reader?: object;
   private hasUnprompted = false;
-  /** There has been text since the latest request. */
-  private hasText = false;
+  /** The latest response has text, with no blank line after it. */
+  private isInParagraph = false;
+  /** The next text may begin the answer to a new message, which agy does not set apart from its last. */
+  private needsBreak = false;
   private wantsPause = false;
   /** A message came that could not steer, and gets a turn of its own after this one. */
   private hasWaitingMessage = false;
@@ -109,21 +111,27 @@ export class LiveTurn implements Supervisor {
   }
 
   /** Adds a turn that agy began by itself. */
-  followUnprompted(turn: Turn): void {
+  followUnprompted(turn: Turn, isLeftBehind: () => Promise<boolean>): void {
     const onShown = (): void => {
       this.hasUnprompted = true;
       this.client?.onUnprompted?.();
     };
     // No step of the host's has begun yet, so its undo would miss a change.
     if (this.client?.endsPauses) void this.gap.open();
-    this.follow(turn, betweenTurns(this, onShown));
+    this.follow(turn, betweenTurns(this, onShown, isLeftBehind));
   }
 
   emit(event: WorkEvent): void {
     const shown = this.chat?.memory.shownNotices;
     if (event.type === 'notice' && event.standing && shown && shown.size === shown.add(event.text).size) return;
     if (event.type === 'step') this.owner.onStep(this.chatId, event.step);
-    this.hasText ||= event.type === 'text';
+    if (event.type === 'context') this.needsBreak = this.hasUnprompted;
+    if (event.type === 'text') {
+      const needsBreak = this.needsBreak && !event.text.startsWith('\n');
+      this.needsBreak = false;
+      if (needsBreak) this.endParagraph();
+      this.isInParagraph = !event.text.endsWith('\n\n');
+    }
     if (this.answer.admits(event, this.chat)) this.queue.push(event);
   }
 
@@ -183,7 +191,7 @@ export class LiveTurn implements Supervisor {
     this.chat = chat;
     this.policy = policy;
     this.client = client;
-    this.wantsPause = this.hasText = false;
+    this.wantsPause = this.isInParagraph = false;
     this.gap.close();
   }
 
@@ -195,6 +203,10 @@ export class LiveTurn implements Supervisor {
     const reader = {};
     this.reader = reader;
     return { turn: this, pause: (unread) => this.pause(unread), [Symbol.asyncIterator]: () => this.read(reader) };
+  }
+
+  private endParagraph(): void {
+    if (this.isInParagraph && !this.chat?.request.jsonSchema) this.emit({ type: 'text', text: '\n\n' });
   }
 
   private setUnpromptedApart({ jsonSchema }: ChatRequest): void {
@@ -215,6 +227,8 @@ export class LiveTurn implements Supervisor {
     if (!hasNewMessage) return;
     if (!this.hasWaitingMessage) this.answer.noteIn(chat, true);
     this.answer.forgetText();
+    this.isInParagraph = unread.some(({ type }) => type === 'text');
+    this.needsBreak ||= !this.isRunning;
     const { prompted, directory } = this;
     if (!prompted || !this.running.has(prompted)) return this.start(chat);
     if (prompted.steer && !this.hasWaitingMessage && mode === earlier.mode && model === earlier.model)
@@ -261,7 +275,7 @@ export class LiveTurn implements Supervisor {
     this.end = end;
     if (this.hasWaitingMessage && !end.error) {
       // The two answers share a response.
-      if (this.hasText && !chat.request.jsonSchema) this.emit({ type: 'text', text: '\n\n' });
+      this.endParagraph();
       return this.start(chat);
     }
     if (!this.hasWaitingMessage) this.answer.noteIn(chat, end.outcome === 'done');

@@ -46,6 +46,8 @@ export interface Client {
   onReseed?(reason: string, isKnownChat: boolean): void;
   /** agy has spoken or acted between turns. The chat's next request gets it. */
   onUnprompted?(): void;
+  /** Whether the user has undone a message, and has sent none since. */
+  hasUndone?(): Promise<boolean>;
   /** It cancels a paused turn that it will not come back for, which then needs no time limit. */
   endsPauses?: boolean;
 }

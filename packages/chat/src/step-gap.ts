@@ -4,6 +4,9 @@ import type { Step } from '@opencode-agy/engine';
 /** An edit takes milliseconds, but agy does not report the end of every step. */
 const editWithinMs = 1000;
 
+export const mayChangeFiles = ({ action: { kind } }: Step): boolean =>
+  kind === 'edit' || kind === 'command' || kind === 'other';
+
 /**
  * Keeps agy from changing files between two of a host's steps. The host's undo compares the files at the start and the
  * end of each step, and would miss such a change.
@@ -15,10 +18,10 @@ export class StepGap {
   private isOpen = false;
 
   /** Settles when an allowed step may go ahead. */
-  async admit({ id, action: { kind } }: Step): Promise<void> {
-    if (kind !== 'edit' && kind !== 'command' && kind !== 'other') return;
+  async admit(step: Step): Promise<void> {
+    if (!mayChangeFiles(step)) return;
     while (this.isOpen) await once(this.events, 'closed');
-    if (kind === 'edit') this.edits.add(id);
+    if (step.action.kind === 'edit') this.edits.add(step.id);
   }
 
   noteStep({ id, status }: Step): void {

@@ -182,6 +182,28 @@ describe('what agy does between turns', () => {
     expect(existsSync(join(directory, 'late.txt'))).toBe(true);
   });
 
+  test('is asked about again under a new message', async () => {
+    const { send, sim, directory } = rig(timer({ write: 'late.txt', content: 'x' }, { say: 'Written.' }));
+    const asked = signal();
+    const decide: Policy['decide'] = async ({ action }) => {
+      if (action.kind !== 'edit') return { allow: true };
+      asked.fire();
+      return new Promise(() => {});
+    };
+    await send(['remind'], { policy: { ...allowAll, decide } });
+    sim.open('due');
+    await asked.fired;
+    expect((await send([first, 'next'])).text).toMatch(/\n\necho: next$/);
+    expect(existsSync(join(directory, 'late.txt'))).toBe(true);
+  });
+
+  test('stays apart from the answer to a message that came before it was read', async () => {
+    const made = rig(timer({ say: 'Time is up.' }));
+    await afterTimer(made);
+    await made.chats.send(made.request([first], { sends: 'if-new' })).pause([]);
+    expect((await made.send([first, 'next'])).text).toMatch(/Time is up\.\n\necho: next$/);
+  });
+
   test('stays out of a JSON answer', async () => {
     const made = rig(timer({ say: 'Time is up.' }));
     await afterTimer(made);

@@ -15,6 +15,8 @@ export interface Host {
   tellTui(message: object): void;
   /** Has the host call the session's agy model with `wakeText`. False if it cannot now. */
   wake(sessionId: string): Promise<boolean>;
+  /** Whether the user has undone a message of the session, and has sent none since. */
+  hasUndone(sessionId: string): Promise<boolean>;
   /** The prices in the host's own catalogue of models. */
   prices(): Promise<PriceList>;
   title(sessionId: string): Promise<string | undefined>;

@@ -22,12 +22,14 @@ export function policyFor({ chats, options, host, callbacks }: Adapter, call: Ca
 
 export function clientFor(adapter: Adapter, call: Call): Client | undefined {
   const { sessionId } = call;
+  const { host } = adapter;
   if (adapter.callbacks?.onQuestion) return questionsFor(adapter.callbacks.onQuestion);
-  if (!adapter.host || !sessionId) return undefined;
+  if (!host || !sessionId) return undefined;
   return {
     endsPauses: true,
     ask: hasTool(call, 'question') ? (questions) => ask(adapter, sessionId, questions) : undefined,
     onTitle: (title) => void adoptTitle(adapter, sessionId, title).catch(() => {}),
+    hasUndone: () => host.hasUndone(sessionId).catch(() => false),
     onUnprompted() {
       adapter.sessions.toWake.add(sessionId);
       void wakeHost(adapter, sessionId);

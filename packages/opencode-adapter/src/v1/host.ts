@@ -24,6 +24,7 @@ export function createHost({ client, directory, worktree }: PluginInput, prompts
       client.tui.publish({ body: { type: 'tui.command.execute', properties } }).catch(() => {});
     },
     wake: (id) => wake(client, id),
+    hasUndone: async (id) => Boolean((await client.session.get({ path: { id } })).data?.revert),
     async prices() {
       const { cachedPrices, toPriceList } = await import('../models/host-prices.ts');
       // The host's list is megabytes long, and leaves out the providers that the user has turned off.

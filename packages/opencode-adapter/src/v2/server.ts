@@ -2,7 +2,15 @@ import type { Plugin } from '@opencode/plugin';
 import { hasOwnCost, merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
 import { cardTool, type Host, providerId, wakeText } from '../host.ts';
 import { Instance } from '../plugin/instance.ts';
-import { onAnswers, onDeleted, onIdle, onPrompt, onSteer, onStepByOther } from '../plugin/session-events.ts';
+import {
+  onAnswers,
+  onDeleted,
+  onIdle,
+  onMessageForLater,
+  onPrompt,
+  onSteer,
+  onStepByOther,
+} from '../plugin/session-events.ts';
 import { providerOn } from '../provider/provider.ts';
 import { agyRpc } from '../tui/rpc.ts';
 import { serveTui } from '../tui/server/serve-tui.ts';
@@ -39,6 +47,7 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
       await session.synthetic({ sessionID, text: wakeText, description, delivery: 'queue', resume: true });
       return true;
     },
+    hasUndone: async (sessionID) => Boolean((await session.get({ sessionID })).revert),
     prices: async () => (await import('../models/host-prices.ts')).toPriceList(models.catalogue()),
     title: async (sessionID) => (await session.get({ sessionID })).title,
     setTitle: async (sessionID, title) => void (await session.update({ sessionID, title })),
@@ -128,7 +137,9 @@ async function listen(context: Plugin.Context, host: Host, afterTurn: () => void
   for await (const event of context.event.subscribe({ signal })) {
     switch (event.type) {
       case 'session.inbox.enqueued':
-        if (event.data.item.type === 'user' && event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
+        if (event.data.item.type !== 'user') break;
+        if (event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
+        else onMessageForLater(event.data.sessionID);
         break;
       case 'session.deleted':
         onDeleted(event.data.sessionID);
