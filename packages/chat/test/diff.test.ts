@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parsePatch } from 'diff';
 import { afterAll, expect, test } from 'vitest';
 import { doneEditDiff, editDiff, readSmallFile } from '../src/steps/diff.ts';
+import { EditDiffs } from '../src/steps/edit-diffs.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'diff-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -76,4 +77,16 @@ test.each([
   const path = join(folder, 'done.txt');
   writeFileSync(path, 'one\n2\n');
   expect(linesOf(doneEditDiff({ kind: 'edit', path, ...edit }, seen, wasJudged))).toEqual([' one', '-two', '+2']);
+});
+
+test("a subagent's edit that an earlier turn allowed is no failure", () => {
+  const path = join(folder, 'earlier.txt');
+  writeFileSync(path, 'one\n2\n');
+  const { status, diff = '' } = new EditDiffs().track({
+    ...{ id: 'child:1', name: 'edit_file', input: {}, directory: folder, judged: true, subagent: 'Clerk' },
+    action: { kind: 'edit', path, oldText: 'two', newText: '2' },
+    status: 'done',
+  });
+  expect(status).toBe('done');
+  expect(linesOf(diff)).toEqual([' one', '-two', '+2']);
 });

@@ -12,12 +12,14 @@ export class EditDiffs {
       this.fileBefore(step.id, step.action.path);
       return step;
     }
+    // An earlier turn may have judged it, and then this one has not seen the file as it was.
+    const isSeenBefore = step.judged && this.before.has(step.id);
     const seen = this.fileBefore(step.id, step.action.path);
     this.before.delete(step.id);
     // A subagent's transcript does not always mark an edit that has failed, but then the file is as it was.
-    if (step.subagent && step.judged && seen !== undefined && seen === readSmallFile(step.action.path))
+    if (step.subagent && isSeenBefore && seen !== undefined && seen === readSmallFile(step.action.path))
       return { ...step, status: 'failed' };
-    return step.status === 'done' ? { ...step, diff: doneEditDiff(step.action, seen, step.judged) } : step;
+    return step.status === 'done' ? { ...step, diff: doneEditDiff(step.action, seen, isSeenBefore) } : step;
   }
 
   proposed(step: Step): Step & { diff?: string } {
