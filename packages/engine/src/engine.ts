@@ -15,7 +15,7 @@ import { withoutKeys } from './text/secrets.ts';
 import type { Setup, Transport } from './transport/transport.ts';
 import type { TurnContext } from './turn/context.ts';
 import type { TurnRequest } from './turn/request.ts';
-import { startTurn } from './turn/run-turn.ts';
+import { runTurn } from './turn/run-turn.ts';
 import type { Turn } from './turn/turn.ts';
 
 export type TransportName = 'acp' | 'headless';
@@ -54,7 +54,7 @@ export class Engine {
 
   /** Returns at once. Every failure arrives as the turn's `end` event. */
   start(request: TurnRequest): Turn {
-    return startTurn(this.turnContext, request);
+    return runTurn(this.turnContext, request);
   }
 
   /** Starts agy and one spare conversation, for the next turn that needs a new one. */

@@ -18,7 +18,7 @@ import { newsHandler } from './unprompted.ts';
 /** A fallback that lacks its model, its key, its price or its budget gives way to the next. */
 const unusable: AgyErrorKind[] = ['unknown-model', 'signed-out', 'bad-input', 'limited'];
 
-export function startTurn(context: TurnContext, request: TurnRequest): Turn {
+export function runTurn(context: TurnContext, request: TurnRequest): Turn {
   const run = new TurnRun(context, request);
   void run.toEnd();
   return run.turn;
