@@ -53,15 +53,6 @@ describe.each(hosts)('long work in $name', (host) => {
     expect(heard().map(({ text }) => text)).toEqual(['build it', 'meanwhile', 'thanks']);
   });
 
-  test.runIf(host.major === 2)('a queued message gets past an endless command too', async () => {
-    const { chat } = await rig.chat();
-    void chat.send(rig.on('watch it', slow('true', 'watch'), { say: 'The watch is over.' }));
-    await chat.streamed('Waiting for');
-    expect((await chat.send('queued', { queue: true })).text).toContain('echo: queued');
-    rig.sim.open('watch');
-    await shown(chat, 'The watch is over.');
-  });
-
   test.each(['before', 'after'])("an undone message's timer changes nothing, %s the next message", async (when) => {
     const { chat } = await rig.chat();
     const steps = [{ run: `touch ${when}.txt` }, { mark: `tried ${when}` }, { say: 'Rang.' }];

@@ -15,8 +15,8 @@ export function onSteer(sessionId: string): void {
   for (const { chats } of allShared()) for (const turn of chats.turnsOf(sessionId)) turn.makeRoomForMessage();
 }
 
-/** A message is waiting for the turn's end, which a command that never ends must not hold up. */
-export function onMessageForLater(sessionId: string): void {
+/** A message is waiting for another provider, which agy's background work must not hold up. */
+export function onMessageForOther(sessionId: string): void {
   for (const { chats } of allShared()) for (const turn of chats.turnsOf(sessionId)) turn.stopWaiting();
 }
 

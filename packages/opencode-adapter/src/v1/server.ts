@@ -7,7 +7,7 @@ import {
   onAnswers,
   onDeleted,
   onIdle,
-  onMessageForLater,
+  onMessageForOther,
   onPrompt,
   onSteer,
   onStepByOther,
@@ -91,7 +91,7 @@ export async function server(input: PluginInput, pluginOptions?: PluginOptions):
       const text = typedTexts({ info: message, parts }).join(' ');
       if (compacted.delete(sessionID)) await dropFailedCompaction(client, sessionID).catch(() => {});
       if (!text) return;
-      if (message.model.providerID !== providerId) return onMessageForLater(sessionID);
+      if (message.model.providerID !== providerId) return onMessageForOther(sessionID);
       const adapter = await instance.adapter();
       if (await subtasks.isTyped(sessionID, text)) adapter.sessions.typedByUser.add(sessionID);
       await onPrompt(adapter, sessionID, text);

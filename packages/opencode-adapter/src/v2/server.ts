@@ -2,15 +2,7 @@ import type { Plugin } from '@opencode/plugin';
 import { hasOwnCost, merge, namedModels, providerOptions, readHostConfigs } from '../config/host-config.ts';
 import { cardTool, type Host, providerId, wakeText } from '../host.ts';
 import { Instance } from '../plugin/instance.ts';
-import {
-  onAnswers,
-  onDeleted,
-  onIdle,
-  onMessageForLater,
-  onPrompt,
-  onSteer,
-  onStepByOther,
-} from '../plugin/session-events.ts';
+import { onAnswers, onDeleted, onIdle, onPrompt, onSteer, onStepByOther } from '../plugin/session-events.ts';
 import { providerOn } from '../provider/provider.ts';
 import { agyRpc } from '../tui/rpc.ts';
 import { serveTui } from '../tui/server/serve-tui.ts';
@@ -137,9 +129,8 @@ async function listen(context: Plugin.Context, host: Host, afterTurn: () => void
   for await (const event of context.event.subscribe({ signal })) {
     switch (event.type) {
       case 'session.inbox.enqueued':
-        if (event.data.item.type !== 'user') break;
-        if (event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
-        else onMessageForLater(event.data.sessionID);
+        // A queued message, such as "then commit", is meant to wait for all of agy's work.
+        if (event.data.item.type === 'user' && event.data.item.delivery === 'steer') onSteer(event.data.sessionID);
         break;
       case 'session.deleted':
         onDeleted(event.data.sessionID);
