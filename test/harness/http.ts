@@ -10,7 +10,12 @@ export function createClient(port: () => number) {
   async function send(method: string, path: string, body?: unknown): Promise<Response> {
     const response = await fetch(`http://127.0.0.1:${port()}${path}`, {
       method,
-      headers: { 'content-type': 'application/json', authorization: `Basic ${btoa(`opencode:${password}`)}` },
+      // The host closes an idle connection after a few seconds, which a busy test learns only by writing to it.
+      headers: {
+        connection: 'close',
+        'content-type': 'application/json',
+        authorization: `Basic ${btoa(`opencode:${password}`)}`,
+      },
       body: JSON.stringify(body),
     });
     if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${await response.text()}`);
