@@ -15,6 +15,7 @@ import { asThought, betweenTurns, endOfBetweenTurns } from './between-turns.ts';
 import type { Chat, Destination } from './chat.ts';
 import { ClientCalls, newCall, toolFailure } from './client-calls.ts';
 import { sharedEntries } from './history/match.ts';
+import { Paragraphs } from './paragraphs.ts';
 import type { Policy } from './policy.ts';
 import type { ChatEvent, ChatRequest, Client, Response, WorkEvent } from './request.ts';
 import { StepGap } from './step-gap.ts';
@@ -43,6 +44,7 @@ export class LiveTurn implements Supervisor {
   private readonly queue = new EventQueue<ChatEvent>();
   private readonly calls = new ClientCalls();
   private readonly answer = new Answer((event) => this.emit(event));
+  private readonly paragraphs = new Paragraphs();
   private readonly running = new Set<Turn>();
   /** The latest request. Undefined while this holds only what agy said between turns. */
   private chat?: Chat;
@@ -53,10 +55,6 @@ export class LiveTurn implements Supervisor {
   /** The response that is being read. Undefined during a pause. */
   private reader?: object;
   private hasUnprompted = false;
-  /** The latest response has text, with no blank line after it. */
-  private isInParagraph = false;
-  /** The next text may begin the answer to a new message, which agy does not set apart from its last. */
-  private needsBreak = false;
   private wantsPause = false;
   /** A message came that could not steer, and gets a turn of its own after this one. */
   private hasWaitingMessage = false;
@@ -125,13 +123,10 @@ export class LiveTurn implements Supervisor {
     const shown = this.chat?.memory.shownNotices;
     if (event.type === 'notice' && event.standing && shown && shown.size === shown.add(event.text).size) return;
     if (event.type === 'step') this.owner.onStep(this.chatId, event.step);
-    if (event.type === 'context') this.needsBreak = this.hasUnprompted;
-    if (event.type === 'text') {
-      const needsBreak = this.needsBreak && !event.text.startsWith('\n');
-      this.needsBreak = false;
-      if (needsBreak) this.endParagraph();
-      this.isInParagraph = !event.text.endsWith('\n\n');
-    }
+    // A model call has ended, and the next may be the first to answer the user.
+    if (event.type === 'context') this.paragraphs.wantsBreak ||= this.hasUnprompted;
+    if (event.type === 'text' && !this.chat?.request.jsonSchema)
+      event = { ...event, text: this.paragraphs.add(event.text) };
     if (this.answer.admits(event, this.chat)) this.queue.push(event);
   }
 
@@ -191,7 +186,8 @@ export class LiveTurn implements Supervisor {
     this.chat = chat;
     this.policy = policy;
     this.client = client;
-    this.wantsPause = this.isInParagraph = false;
+    this.wantsPause = false;
+    this.paragraphs.isOpen = false;
     this.gap.close();
   }
 
@@ -203,10 +199,6 @@ export class LiveTurn implements Supervisor {
     const reader = {};
     this.reader = reader;
     return { turn: this, pause: (unread) => this.pause(unread), [Symbol.asyncIterator]: () => this.read(reader) };
-  }
-
-  private endParagraph(): void {
-    if (this.isInParagraph && !this.chat?.request.jsonSchema) this.emit({ type: 'text', text: '\n\n' });
   }
 
   private setUnpromptedApart({ jsonSchema }: ChatRequest): void {
@@ -227,8 +219,8 @@ export class LiveTurn implements Supervisor {
     if (!hasNewMessage) return;
     if (!this.hasWaitingMessage) this.answer.noteIn(chat, true);
     this.answer.forgetText();
-    this.isInParagraph = unread.some(({ type }) => type === 'text');
-    this.needsBreak ||= !this.isRunning;
+    this.paragraphs.isOpen = unread.some(({ type }) => type === 'text');
+    this.paragraphs.wantsBreak ||= !this.isRunning;
     const { prompted, directory } = this;
     if (!prompted || !this.running.has(prompted)) return this.start(chat);
     if (prompted.steer && !this.hasWaitingMessage && mode === earlier.mode && model === earlier.model)
@@ -275,7 +267,7 @@ export class LiveTurn implements Supervisor {
     this.end = end;
     if (this.hasWaitingMessage && !end.error) {
       // The two answers share a response.
-      this.endParagraph();
+      this.paragraphs.wantsBreak = true;
       return this.start(chat);
     }
     if (!this.hasWaitingMessage) this.answer.noteIn(chat, end.outcome === 'done');
