@@ -19,6 +19,7 @@ import { configFolder } from '../scripts/hosts/environment.ts';
 import { installHost } from '../scripts/hosts/install.ts';
 import { createSandbox, type Host, hosts, type SandboxOptions, v1, v2 } from './harness/index.ts';
 import { writeFiles } from './harness/sandbox-files.ts';
+import { removeFolder } from './remove-folder.ts';
 
 const repository = resolve(fileURLToPath(import.meta.url), '../..');
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'agy-install-')));
@@ -44,7 +45,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await Promise.allSettled(Object.values(installs ?? {}));
-  rmSync(root, { recursive: true, force: true });
+  return removeFolder(root);
 });
 
 describe.each(hosts)('$name', (host) => {

@@ -1,8 +1,9 @@
 // No test may see the developer's own agy, state or OpenCode config.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
+import { removeFolder } from './remove-folder.ts';
 import { homePrefix } from './remove-homes.ts';
 
 const temporary = tmpdir();
@@ -20,5 +21,5 @@ Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
 
 afterAll(() => {
   process.env.TMPDIR = temporary;
-  rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  return removeFolder(home);
 });

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSim, type Scenario, type Sim, type Step } from '@opencode-agy/agy-sim';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { createSandbox, type Host, type Sandbox, type SandboxOptions, type Server } from './harness/index.ts';
+import { removeFolder } from './remove-folder.ts';
 
 export const flash = 'agy/gemini-3.8-flash';
 const unlimited = { maxPerWindow: 1000, minIntervalMs: 0, jitterMs: 0 };
@@ -19,7 +20,7 @@ export async function openRig(
   const box = await createSandbox(host, { ...rest, env, options: { binary: sim.binary, limits, ...options } });
   const close = async () => {
     await box.close();
-    rmSync(sim.dir, { recursive: true, force: true });
+    await removeFolder(sim.dir);
   };
   return { sim, box, close };
 }

@@ -1,11 +1,12 @@
 import { execFile } from 'node:child_process';
-import { cpSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { createSim } from '@opencode-agy/agy-sim';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { hasTmux, hosts, isAlive, repository, startOtherProvider, until, v1 } from './harness/index.ts';
 import { writeFiles } from './harness/sandbox-files.ts';
+import { removeFolder } from './remove-folder.ts';
 import { flash, rigFor } from './rig.ts';
 
 const dist = join(repository, 'dist');
@@ -88,7 +89,7 @@ test('without the plugin, OpenCode 1 still chats, and every request is denied', 
   const npm = new URL('../dist/index.js', import.meta.url).href;
   const agy = { npm, options: { binary: sim.binary }, models: { 'gemini-3.8-flash-low': {} } };
   const { box } = await rigFor(v1, { plugin: false, config: { provider: { agy } } });
-  onTestFinished(() => rmSync(sim.dir, { recursive: true }));
+  onTestFinished(() => removeFolder(sim.dir));
   const { stdout } = await box.prompt('go', { model: `${flash}-low`, args: ['--thinking'] });
   expect(stdout).toMatch(/Denied run_command.*Add this package to "plugin"/);
   expect(sim.prompts()[0]?.text).toEqual('go');

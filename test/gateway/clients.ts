@@ -53,7 +53,8 @@ export async function userWithClients(programs: Awaited<ReturnType<typeof instal
     const [command, ...first] = program === 'opencode-agy' ? [process.execPath, cli] : [program];
     const options = { cwd: user.project, env: { ...user.env, ...more } };
     const child = spawn(command as string, [...first, ...args], { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
-    onTestFinished(() => void child.kill());
+    // It writes to its home until it has ended.
+    onTestFinished(async () => void (child.kill() && (await once(child, 'exit'))));
     const output = async () => (await Promise.all([text(child.stdout), text(child.stderr)])).join('\n');
     return { child, output };
   }

@@ -1,10 +1,10 @@
 import { mkdtempSync, realpathSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { configFolder, hostEnvironment, offlineConfig } from '../../scripts/hosts/environment.ts';
 import { installHost } from '../../scripts/hosts/install.ts';
+import { removeFolder } from '../remove-folder.ts';
 import { isolateService, killService } from './background-service.ts';
 import type { Selection } from './driver.ts';
 import type { Host } from './hosts.ts';
@@ -95,7 +95,7 @@ export async function createSandbox(host: Host, options: SandboxOptions = {}): P
     async close() {
       await Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp()));
       killService(home);
-      await rm(root, { recursive: true, force: true, maxRetries: 5 });
+      await removeFolder(root);
     },
   };
 }

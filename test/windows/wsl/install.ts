@@ -1,8 +1,9 @@
-import { linkSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createSim } from '@opencode-agy/agy-sim';
 import { build } from 'esbuild';
+import { removeFolder } from '../../remove-folder.ts';
 import { serveAcross } from './spool.ts';
 
 const near = (path: string) => fileURLToPath(new URL(path, import.meta.url));
@@ -52,8 +53,8 @@ esac
   );
 
   const homeOf = (distro = '') => join(root, 'home', distro);
-  function reset() {
-    for (const folder of [shared, homeOf()]) rmSync(folder, { recursive: true, force: true });
+  async function reset() {
+    for (const folder of [shared, homeOf()]) await removeFolder(folder);
     mkdirSync(join(shared, 'calls'), { recursive: true });
     for (const distro of distros) {
       write(join(shared, 'distros', distro), '');
@@ -67,7 +68,7 @@ esac
   return {
     /** `check` gets Windows' Node, the user's drive, and Linux's name for `root`. */
     async during<T>(check: (node: string, ...args: string[]) => Promise<T>): Promise<T> {
-      reset();
+      await reset();
       const stop = serveAcross(join(shared, 'calls'), ({ args, env }) => {
         const HOME = homeOf(env.WSL_DISTRO_NAME);
         return { args, cwd: HOME, env: { HOME, SHELL: '/bin/sh', PATH: `${bin}:/usr/bin:/bin`, ...env } };

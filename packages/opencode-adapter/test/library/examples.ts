@@ -1,11 +1,12 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { createSim, type Scenario } from '@opencode-agy/agy-sim';
 import { expect, onTestFinished, test } from 'vitest';
+import { removeFolder } from '../../../../test/remove-folder.ts';
 import { always } from '../rig.ts';
 
 export const repository = fileURLToPath(new URL('../../../..', import.meta.url));
@@ -43,7 +44,7 @@ const plays: Record<string, { scenario: Scenario; prints: RegExp }> = {
 /** Runs a script in a new project, with the simulator as agy. `node` is the command up to the script. */
 export async function runScript([node = '', ...flags]: string[], script: string, scenario: Scenario = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-example-')));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(() => removeFolder(home));
   const [cwd, tmp, dir] = [join(home, 'project'), join(home, 'tmp'), join(home, 'sim')];
   for (const folder of [cwd, tmp, dir]) mkdirSync(folder);
   writeFileSync(join(cwd, 'package.json'), '{}');
