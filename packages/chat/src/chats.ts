@@ -110,9 +110,14 @@ export class Chats implements ChatParts {
     return compact(this, new Chat(this, request), compaction);
   }
 
-  /** Ends a chat's background work. After an undo, some may be in a conversation that the chat has left. */
-  async stopJobs(chatId: string): Promise<void> {
-    await Promise.all(this.bindings.read(chatId).map(({ conversationId }) => this.engine.stopJobs(conversationId)));
+  /** Newest first. After an undo, background work may be in one that the chat has left. */
+  conversationsOf(chatId: string | undefined): string[] {
+    return chatId ? this.bindings.read(chatId).map(({ conversationId }) => conversationId) : [];
+  }
+
+  /** Ends a chat's background work. */
+  async stopJobs(chatId: string | undefined): Promise<void> {
+    await Promise.all(this.conversationsOf(chatId).map((id) => this.engine.stopJobs(id)));
   }
 
   /** Ends all that agy is doing for a chat that is gone. */
@@ -166,8 +171,8 @@ export class Chats implements ChatParts {
 
   /** An undo shows in the bindings only once the next message has been sent. Until then, only the client knows. */
   private async isLeftBehind({ result }: Turn, chatId?: string, client?: Client): Promise<boolean> {
-    const [latest] = chatId === undefined ? [] : this.bindings.read(chatId);
-    if (latest && latest.conversationId !== result.conversationId) return true;
+    const [latest] = this.conversationsOf(chatId);
+    if (latest && latest !== result.conversationId) return true;
     return (await client?.hasUndone?.()) ?? false;
   }
 

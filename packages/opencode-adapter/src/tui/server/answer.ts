@@ -87,7 +87,7 @@ const methods: { [Name in Method]: (served: Served, subject: Subject) => Result<
     const text = await readArtifact(resolveAccount(adapter.options, account).agyDir, id, subject.name ?? '');
     return plainText(text ?? 'This file is gone, or too large to show.');
   },
-  stopJobs: async ({ adapter }, { sessionId }) => void (sessionId && (await adapter.chats.stopJobs(sessionId))),
+  stopJobs: ({ adapter }, { sessionId }) => adapter.chats.stopJobs(sessionId),
   async transcript({ adapter }, subject) {
     const { agyDir, id, app } = storedOf(adapter.chats.engine, conversationOf(subject));
     const entries = await readTranscript(agyDir, id, { limit: transcriptLength, app });

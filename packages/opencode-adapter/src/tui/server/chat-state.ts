@@ -31,7 +31,7 @@ export async function chatState({ adapter }: Served, subject: Subject): Promise<
     hasQuota: options.accounts[account]?.auth !== 'api-key',
     warm: engine.isWarm(account),
     working: chats.turnsOf(sessionId).length > 0,
-    jobs: conversationsOf(adapter, sessionId).flatMap((id) => engine.jobs(id).map(toRunningJob)),
+    jobs: chats.conversationsOf(sessionId).flatMap((id) => engine.jobs(id).map(toRunningJob)),
     queued: lanes.interactive.queued + lanes.automated.queued,
     pausedUntil: breaker.state === 'open' ? breaker.until : undefined,
     spent: closedGroups,
@@ -41,10 +41,6 @@ export async function chatState({ adapter }: Served, subject: Subject): Promise<
     quota: readQuota(options.stateDir, account),
   };
 }
-
-/** After an undo, a server may still be running in the conversation that the chat has left. */
-const conversationsOf = ({ chats }: Adapter, sessionId: string | undefined): string[] =>
-  sessionId ? chats.bindings.read(sessionId).map(({ conversationId }) => conversationId) : [];
 
 const toRunningJob = ({ kind, title, startedAt, task, step }: BackgroundJob): RunningJob => ({
   ...{ kind, startedAt, title: oneLine(title, 1000) },
