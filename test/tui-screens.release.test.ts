@@ -4,10 +4,10 @@ import { flash, openRig } from './rig.ts';
 import { userOf } from './tui-user.ts';
 
 describe.skipIf(!hasTmux).each(hosts)('the TUI of $name', (host) => {
-  test('breaks no date or id in a narrow terminal', async () => {
+  test.each([56, 60])('breaks no date, id or title in a terminal of %i columns', async (width) => {
     const rig = await openRig(host, { config: { model: flash } });
     onTestFinished(rig.close);
-    const tui = await rig.box.tui({ width: 60, height: 44 });
+    const tui = await rig.box.tui({ width, height: 44 });
     const user = userOf(tui);
     await tui.see('Flash');
     await user.send('hello');
